@@ -1,0 +1,1 @@
+"""Starts Layover and its counterparts on loopback, for the tests and the benchmarks."""

@@ -1,0 +1,67 @@
+"""Independent servers, to compare with and to test against."""
+
+import getpass
+import ssl
+import urllib.request
+from pathlib import Path
+from typing import Optional
+
+from .process import (ACCESS_KEY, SECRET_KEY, Certificate, Server, clean_environment,
+                      find_program, free_port)
+
+
+def _require(program: str) -> str:
+    path = find_program(program)
+    if path is None:
+        raise FileNotFoundError(f"{program} is not installed; scripts/test installs it")
+    return path
+
+
+class Minio(Server):
+    def __init__(self, folder: Path, certificate: Optional[Certificate] = None) -> None:
+        port = free_port()
+        self._tls = ssl.create_default_context(cafile=certificate.cert) if certificate else None
+        certificates = certificate.cert.parent if certificate else folder / "no-certificates"
+        super().__init__(
+            folder, [_require("minio"), "server", "--quiet", "--address", f"127.0.0.1:{port}",
+                     "--certs-dir", str(certificates), str(folder / "data")],
+            clean_environment(MINIO_ROOT_USER=ACCESS_KEY, MINIO_ROOT_PASSWORD=SECRET_KEY,
+                              MINIO_BROWSER="off", MINIO_UPDATE="off", HOME=str(folder)),
+            port, certificate is not None)
+
+    def is_ready(self) -> bool:
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                             urllib.request.HTTPSHandler(context=self._tls))
+        try:
+            opener.open(f"{self.url}/minio/health/cluster", timeout=5).close()
+        except OSError:
+            return False
+        return True
+
+
+class NginxWebDav(Server):
+    """PUT, GET and DELETE of files: no signature, no MD5 and no event."""
+
+    def __init__(self, folder: Path, certificate: Certificate) -> None:
+        port = free_port()
+        config = folder / "nginx.conf"
+        super().__init__(folder, [_require("nginx"), "-e", "stderr", "-c", str(config)],
+                         clean_environment(), port, tls=True)
+        (folder / "data" / "landing").mkdir(parents=True)
+        temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in
+                            ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        config.write_text(f"""
+            daemon off; user {getpass.getuser()}; worker_processes auto; pid {folder}/pid;
+            events {{ worker_connections 4096; }}
+            http {{
+                access_log off; {temporary}
+                keepalive_requests 1000000; client_max_body_size 0; client_body_buffer_size 256k;
+                output_buffers 2 256k;
+                server {{
+                    listen 127.0.0.1:{port} ssl;
+                    ssl_certificate {certificate.cert}; ssl_certificate_key {certificate.key};
+                    ssl_protocols TLSv1.3; ssl_prefer_server_ciphers on;
+                    ssl_conf_command Ciphersuites TLS_AES_128_GCM_SHA256;
+                    root {folder}/data; dav_methods PUT DELETE; create_full_put_path on;
+                }}
+            }}""")

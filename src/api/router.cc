@@ -1,0 +1,28 @@
+#include "api/router.h"
+
+namespace layover::api {
+
+Task<net::Response> Router::handle(const net::Request& request) {
+  if (s3_.bucket_in_host(request).empty()) {
+    if (request.path == landing::Links::kPath) return s3_.serve_link(request);
+    if (request.path.starts_with(admin::kPrefix)) return admin_.handle(request);
+    if (sqs::SqsApi::recognises(request)) return sqs_.handle(request);
+  }
+  return s3_.handle(request, s3::Access::kEverything);
+}
+
+net::Response Router::refuse(const Error& error) {
+  return s3::S3Api::refuse(error);
+}
+
+Task<net::Response> PublicRouter::handle(const net::Request& request) {
+  if (request.path == admin::kReadyPath && s3_.bucket_in_host(request).empty())
+    return admin_.handle(request);
+  return s3_.handle(request, s3::Access::kUploadsOnly);
+}
+
+net::Response PublicRouter::refuse(const Error& error) {
+  return s3::S3Api::refuse(error);
+}
+
+}  // namespace layover::api

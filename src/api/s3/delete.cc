@@ -1,0 +1,91 @@
+#include <pugixml.hpp>
+
+#include "api/reporting.h"
+#include "api/s3/call.h"
+#include "api/s3/payload.h"
+#include "base/task_group.h"
+#include "base/text.h"
+#include "digest/md5.h"
+
+namespace layover::api::s3 {
+namespace {
+
+constexpr ErrorCode kMalformedXml{"MalformedXML", Fault::kInvalid};
+constexpr size_t kMostKeys = 1000;
+constexpr size_t kDeletedAtOnce = 100;
+
+struct Deletion {
+  store::Removal removal;
+  Result<> outcome;
+};
+
+Task<> carry_out(store::ObjectStore& objects, Deletion* deletion) {
+  deletion->outcome = co_await objects.remove(deletion->removal);
+}
+
+Deletion parse_deletion(const std::string& bucket, pugi::xml_node object) {
+  Deletion deletion{{.name = {bucket, object.child_value("Key")}}};
+  if (const auto etag = object.child("ETag"); !etag.empty())
+    deletion.removal.precondition.etags = etag.child_value();
+  deletion.outcome = check_key(deletion.removal.name.key);
+  if (const std::string_view version = object.child_value("VersionId");
+      !version.empty() && version != "null") {
+    deletion.outcome = fail(kNotImplemented, "a landing bucket has no versions");
+  }
+  return deletion;
+}
+
+}  // namespace
+
+Async<net::Response> delete_object(Call& call) {
+  store::Removal removal{.name = call.name};
+  if (const auto etags = call.headers().find("if-match")) removal.precondition.etags = *etags;
+  CO_TRY(co_await call.services.objects.remove(std::move(removal)));
+  co_return net::Response{.status = 204};
+}
+
+Async<net::Response> delete_objects(Call& call) {
+  if (const auto md5 = CO_TRY(stated_md5(call)); md5 && md5 != digest::md5(call.document))
+    co_return md5_mismatch();
+  pugi::xml_document document;
+  // A key can be all spaces. One with a NUL would be cut short, and name another object.
+  const bool parsed =
+      !call.document.contains("&#0;") && !call.document.contains("&#x0;") &&
+      is_xml_text(call.document) &&
+      document.load_buffer(call.document.data(), call.document.size(),
+                           pugi::parse_default | pugi::parse_ws_pcdata_single, pugi::encoding_utf8);
+  std::vector<Deletion> deletions;
+  for (const pugi::xml_node object : document.child("Delete").children("Object")) {
+    deletions.push_back(parse_deletion(call.name.bucket, object));
+  }
+  if (!parsed || deletions.empty() || deletions.size() > kMostKeys) {
+    co_return fail(kMalformedXml, "the body must be a Delete element with 1 to {} Objects",
+                   kMostKeys);
+  }
+
+  const Executor executor = co_await asio::this_coro::executor;
+  TaskGroup running;
+  for (Deletion& deletion : deletions) {
+    if (deletion.outcome) running.spawn(executor, carry_out(call.services.objects, &deletion));
+    if (running.running() == kDeletedAtOnce) co_await running.join();
+  }
+  co_await running.join();
+
+  const bool quiet = document.child("Delete").child("Quiet").text().as_bool();
+  XmlWriter xml("DeleteResult", kXmlns);
+  for (const auto& [removal, outcome] : deletions) {
+    if (!outcome) {
+      const Error error = for_client(outcome.error(), call.request_id);
+      xml.open("Error")
+          .add("Key", removal.name.key)
+          .add("Code", error.code.name)
+          .add("Message", error.message)
+          .close();
+    } else if (!quiet) {
+      xml.open("Deleted").add("Key", removal.name.key).close();
+    }
+  }
+  co_return xml.respond();
+}
+
+}  // namespace layover::api::s3

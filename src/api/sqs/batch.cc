@@ -1,0 +1,65 @@
+#include "api/sqs/batch.h"
+
+#include <algorithm>
+
+#include "api/reporting.h"
+#include "api/sqs/query_protocol.h"
+#include "base/text.h"
+
+namespace layover::api::sqs {
+namespace {
+
+constexpr ErrorCode kEmptyBatch{"EmptyBatchRequest", Fault::kInvalid};
+constexpr ErrorCode kTooManyEntries{"TooManyEntriesInBatchRequest", Fault::kInvalid};
+constexpr ErrorCode kInvalidEntryId{"InvalidBatchEntryId", Fault::kInvalid};
+constexpr ErrorCode kIdsNotDistinct{"BatchEntryIdsNotDistinct", Fault::kInvalid};
+
+Result<std::vector<std::string>> ids_of(const std::vector<Parameters>& entries) {
+  if (entries.empty()) return fail(kEmptyBatch, "a batch needs at least one entry");
+  if (entries.size() > queue::kLargestBatch)
+    return fail(kTooManyEntries, "a batch has at most {} entries", queue::kLargestBatch);
+  std::vector<std::string> ids;
+  for (const Parameters& entry : entries) {
+    std::string id = TRY(entry.text("Id"));
+    if (id.size() > 80 || !is_word(id, "-_"))
+      return fail(kInvalidEntryId,
+                  "an entry's Id is 1 to 80 letters, digits, hyphens and underscores");
+    if (std::ranges::find(ids, id) != ids.end())
+      return fail(kIdsNotDistinct, "two entries have the Id {}", id);
+    ids.push_back(std::move(id));
+  }
+  return ids;
+}
+
+}  // namespace
+
+Async<Answer> run_single(const Call& call, EntriesAction action) {
+  json::object result = CO_TRY(CO_TRY(co_await action(call, {call.parameters})).front());
+  co_return result.empty() ? Answer() : Answer(std::move(result));
+}
+
+Async<Answer> run_batch(const Call& call, EntriesAction action) {
+  std::vector<Parameters> entries = CO_TRY(call.parameters.objects("Entries"));
+  const std::vector<std::string> ids = CO_TRY(ids_of(entries));
+  EntryResults results = CO_TRY(co_await action(call, std::move(entries)));
+  json::array successful;
+  json::array failed;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (results[i]) {
+      results[i]->emplace("Id", ids[i]);
+      successful.emplace_back(std::move(*results[i]));
+      continue;
+    }
+    const Error error = for_client(results[i].error(), call.request_id);
+    failed.push_back(json::object{{"Id", ids[i]},
+                                  {"SenderFault", net::http_status(error.code.fault) < 500},
+                                  {"Code", query_error_code(error.code.name)},
+                                  {"Message", error.message}});
+  }
+  json::object answer;
+  answer["Successful"] = std::move(successful);
+  answer["Failed"] = std::move(failed);
+  co_return answer;
+}
+
+}  // namespace layover::api::sqs

@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <boost/json/value_from.hpp>
+
+#include "api/sqs/call.h"
+
+namespace layover::api::sqs {
+namespace {
+
+// Some clients connect to a queue's URL, so it names this server as the caller reached it.
+std::string queue_url(const Call& call, std::string_view name) {
+  return fmt::format("{}://{}/{}/{}", call.request.tls ? "https" : "http",
+                     call.request.headers.get("host"), kAccount, name);
+}
+
+queue::Attributes all_attributes(const Call& call, const queue::Description& queue) {
+  queue::Attributes attributes = queue.definition.attributes;
+  attributes.insert({
+      {"QueueArn",
+       fmt::format("arn:aws:sqs:{}:{}:{}", call.services.region, kAccount, queue.definition.name)},
+      {"ApproximateNumberOfMessages", std::to_string(queue.counts.visible)},
+      {"ApproximateNumberOfMessagesNotVisible", std::to_string(queue.counts.in_flight)},
+      {"ApproximateNumberOfMessagesDelayed", std::to_string(queue.counts.delayed)},
+      {"CreatedTimestamp", std::to_string(epoch_seconds(queue.definition.created))},
+      {"LastModifiedTimestamp", std::to_string(epoch_seconds(queue.definition.modified))},
+  });
+  return attributes;
+}
+
+bool is_optional_attribute(std::string_view name) {
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"ContentBasedDeduplication", "DeduplicationScope", "FifoQueue", "FifoThroughputLimit",
+       "KmsDataKeyReusePeriodSeconds", "KmsMasterKeyId", "Policy", "RedriveAllowPolicy",
+       "RedrivePolicy"});
+  return std::ranges::binary_search(kNames, name);
+}
+
+// SQS leaves out a map that is empty.
+json::object answer_with(std::string_view member, const queue::Attributes& map) {
+  return map.empty() ? json::object() : json::object{{member, json::value_from(map)}};
+}
+
+Async<Answer> without_result(Async<> change) {
+  CO_TRY(co_await std::move(change));
+  co_return Answer();
+}
+
+}  // namespace
+
+Async<Answer> create_queue(const Call& call) {
+  const std::string name = CO_TRY(call.parameters.required_text("QueueName"));
+  queue::Attributes tags = CO_TRY(call.parameters.text_map("tags"));
+  tags.merge(CO_TRY(call.parameters.text_map("Tags")));
+  queue::Attributes attributes = CO_TRY(call.parameters.text_map("Attributes"));
+  CO_TRY(co_await call.services.queues.create(name, std::move(attributes), std::move(tags)));
+  co_return json::object{{"QueueUrl", queue_url(call, name)}};
+}
+
+Async<Answer> get_queue_url(const Call& call) {
+  const std::string name = CO_TRY(call.parameters.required_text("QueueName"));
+  CO_TRY(call.services.queues.settings(name));
+  co_return json::object{{"QueueUrl", queue_url(call, name)}};
+}
+
+Async<Answer> list_queues(const Call& call) {
+  constexpr int64_t kLargestPage = 1000;
+  const std::string prefix = CO_TRY(call.parameters.text("QueueNamePrefix"));
+  const std::string from = CO_TRY(call.parameters.text("NextToken"));
+  const auto limit = CO_TRY(call.parameters.number("MaxResults", 1, kLargestPage));
+  json::object answer;
+  json::array urls;
+  for (const std::string& name : call.services.queues.names()) {
+    if (!name.starts_with(prefix) || name < from) continue;
+    if (std::ssize(urls) == limit.value_or(kLargestPage)) {
+      if (limit) answer["NextToken"] = name;
+      break;
+    }
+    urls.emplace_back(queue_url(call, name));
+  }
+  if (!urls.empty()) answer["QueueUrls"] = std::move(urls);
+  co_return answer;
+}
+
+Async<Answer> delete_queue(const Call& call) {
+  std::string name = CO_TRY(call.queue_name());
+  co_return co_await without_result(call.services.queues.destroy(std::move(name)));
+}
+
+Async<Answer> purge_queue(const Call& call) {
+  std::string name = CO_TRY(call.queue_name());
+  co_return co_await without_result(call.services.queues.purge(std::move(name)));
+}
+
+Async<Answer> get_queue_attributes(const Call& call) {
+  const queue::Attributes all =
+      all_attributes(call, CO_TRY(call.services.queues.describe(CO_TRY(call.queue_name()))));
+  queue::Attributes wanted;
+  for (const std::string& name : CO_TRY(call.parameters.texts("AttributeNames"))) {
+    if (name == "All") {
+      wanted = all;
+    } else if (const auto found = all.find(name); found != all.end()) {
+      wanted.insert(*found);
+    } else if (!is_optional_attribute(name)) {
+      co_return fail(queue::kInvalidAttributeName, "Unknown Attribute {}.", name);
+    }
+  }
+  co_return answer_with("Attributes", wanted);
+}
+
+Async<Answer> set_queue_attributes(const Call& call) {
+  std::string name = CO_TRY(call.queue_name());
+  queue::Attributes changes = CO_TRY(call.parameters.text_map("Attributes"));
+  co_return co_await without_result(
+      call.services.queues.set_attributes(std::move(name), std::move(changes)));
+}
+
+Async<Answer> tag_queue(const Call& call) {
+  std::string name = CO_TRY(call.queue_name());
+  queue::Attributes tags = CO_TRY(call.parameters.text_map("Tags"));
+  co_return co_await without_result(
+      call.services.queues.set_tags(std::move(name), std::move(tags), {}));
+}
+
+Async<Answer> untag_queue(const Call& call) {
+  std::string name = CO_TRY(call.queue_name());
+  std::vector<std::string> keys = CO_TRY(call.parameters.texts("TagKeys"));
+  co_return co_await without_result(
+      call.services.queues.set_tags(std::move(name), {}, std::move(keys)));
+}
+
+Async<Answer> list_queue_tags(const Call& call) {
+  co_return answer_with(
+      "Tags", CO_TRY(call.services.queues.describe(CO_TRY(call.queue_name()))).definition.tags);
+}
+
+}  // namespace layover::api::sqs

@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "api/sqs/call.h"
+#include "base/encoding.h"
+#include "digest/md5.h"
+
+namespace layover::api::sqs {
+namespace {
+
+// A pattern is a name, "All", or a prefix and ".*".
+bool is_wanted(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [name](std::string_view pattern) {
+    return pattern == "All" || pattern == "*" || pattern == name ||
+           (pattern.ends_with(".*") && name.starts_with(pattern.substr(0, pattern.size() - 2)));
+  });
+}
+
+json::object system_attributes(const queue::Delivery& delivery,
+                               const std::vector<std::string>& wanted) {
+  const queue::Message& message = delivery.message;
+  json::object attributes;
+  const auto add = [&](std::string_view name, std::string_view value) {
+    if (!value.empty() && is_wanted(wanted, name)) attributes[name] = value;
+  };
+  add("SenderId", message.sender);
+  add("SentTimestamp", std::to_string(epoch_ms(message.sent)));
+  add("ApproximateReceiveCount", std::to_string(delivery.slot.receives));
+  add("ApproximateFirstReceiveTimestamp", std::to_string(epoch_ms(delivery.slot.first_received)));
+  add("MessageGroupId", message.group);
+  add("MessageDeduplicationId", message.deduplication_id);
+  add("AWSTraceHeader", message.trace_header);
+  if (!message.deduplication_id.empty())
+    add("SequenceNumber", queue::sequence_number(delivery.slot.sequence));
+  return attributes;
+}
+
+json::object describe(queue::Delivery& delivery, const std::vector<std::string>& system_names,
+                      const std::vector<std::string>& own_names) {
+  queue::Message& message = delivery.message;
+  json::object shown;
+  shown["MessageId"] = message.id.uuid();
+  shown["ReceiptHandle"] = delivery.receipt;
+  shown["MD5OfBody"] = to_hex(digest::md5(message.body));
+  shown["Body"] = message.body;
+  if (json::object system = system_attributes(delivery, system_names); !system.empty())
+    shown["Attributes"] = std::move(system);
+
+  std::erase_if(message.attributes,
+                [&](const auto& attribute) { return !is_wanted(own_names, attribute.first); });
+  if (message.attributes.empty()) return shown;
+  shown["MD5OfMessageAttributes"] = attributes_md5(message.attributes);
+  json::object& own = shown["MessageAttributes"].emplace_object();
+  for (const auto& [name, attribute] : message.attributes) {
+    own[name] = attribute.is_binary()
+                    ? json::object{{"DataType", attribute.type},
+                                   {"BinaryValue", to_base64(attribute.value)}}
+                    : json::object{{"DataType", attribute.type}, {"StringValue", attribute.value}};
+  }
+  return shown;
+}
+
+}  // namespace
+
+Async<Answer> receive_message(const Call& call) {
+  const Parameters& parameters = call.parameters;
+  std::string name = CO_TRY(call.queue_name());
+  queue::ReceiveOptions options;
+  options.limit =
+      CO_TRY(parameters.number("MaxNumberOfMessages", 1, queue::kLargestBatch)).value_or(1);
+  options.visibility = CO_TRY(parameters.seconds("VisibilityTimeout", queue::kLongestVisibility));
+  options.wait = CO_TRY(parameters.seconds("WaitTimeSeconds", queue::kLongestWait));
+  options.abandoned = [client = call.request.client] { return client->has_left(); };
+  std::vector<std::string> system_names = CO_TRY(parameters.texts("AttributeNames"));
+  std::ranges::move(CO_TRY(parameters.texts("MessageSystemAttributeNames")),
+                    std::back_inserter(system_names));
+  const std::vector<std::string> own_names = CO_TRY(parameters.texts("MessageAttributeNames"));
+
+  json::array messages;
+  for (queue::Delivery& delivery :
+       CO_TRY(co_await call.services.queues.receive(std::move(name), std::move(options)))) {
+    messages.emplace_back(describe(delivery, system_names, own_names));
+  }
+  json::object answer;
+  if (!messages.empty()) answer["Messages"] = std::move(messages);
+  co_return answer;
+}
+
+}  // namespace layover::api::sqs

@@ -1,0 +1,137 @@
+#include "api/sqs/sqs_api.h"
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "api/reporting.h"
+#include "api/sqs/query_protocol.h"
+#include "base/text.h"
+#include "base/units.h"
+
+namespace layover::api::sqs {
+namespace {
+
+constexpr ErrorCode kInvalidAction{"InvalidAction", Fault::kInvalid};
+constexpr ErrorCode kUnsupportedOperation{"UnsupportedOperation", Fault::kInvalid};
+constexpr ErrorCode kServiceUnavailable{"ServiceUnavailable", Fault::kUnavailable};
+constexpr ErrorCode kInvalidClientTokenId{"InvalidClientTokenId", Fault::kDenied};
+
+constexpr std::string_view kTargetPrefix = "AmazonSQS.";
+constexpr std::string_view kJsonType = "application/x-amz-json-1.0";
+
+// A message of 1 MiB can take six times that once it is escaped.
+constexpr size_t kLargestRequest = 7 * kMiB;
+
+struct Action {
+  std::string_view name;
+  Async<Answer> (*run)(const Call&);
+};
+
+constexpr auto kActions = std::to_array<Action>({
+    {"ReceiveMessage", receive_message},
+    {"DeleteMessage", delete_message},
+    {"DeleteMessageBatch", delete_message_batch},
+    {"SendMessage", send_message},
+    {"SendMessageBatch", send_message_batch},
+    {"ChangeMessageVisibility", change_message_visibility},
+    {"ChangeMessageVisibilityBatch", change_message_visibility_batch},
+    {"CreateQueue", create_queue},
+    {"GetQueueUrl", get_queue_url},
+    {"ListQueues", list_queues},
+    {"DeleteQueue", delete_queue},
+    {"PurgeQueue", purge_queue},
+    {"GetQueueAttributes", get_queue_attributes},
+    {"SetQueueAttributes", set_queue_attributes},
+    {"TagQueue", tag_queue},
+    {"UntagQueue", untag_queue},
+    {"ListQueueTags", list_queue_tags},
+});
+
+bool speaks_json(const net::Request& request) {
+  return request.headers.get("x-amz-target").starts_with(kTargetPrefix);
+}
+
+struct Parsed {
+  const Action* action;
+  json::object parameters;
+};
+
+Result<const Action*> find_action(std::string_view name) {
+  const auto* action = std::ranges::find(kActions, name, &Action::name);
+  if (action != kActions.end()) return action;
+  return fail(kInvalidAction, "the action {:?} is not supported", name.substr(0, 100));
+}
+
+Result<Parsed> parse(const net::Request& request, std::string_view body) {
+  if (!speaks_json(request)) {
+    const net::Fields form = body.empty() ? request.query : TRY(net::Fields::parse_query(body));
+    return Parsed{TRY(find_action(form.get("Action"))), TRY(from_form(form))};
+  }
+  const Action* action =
+      TRY(find_action(request.headers.get("x-amz-target").substr(kTargetPrefix.size())));
+  json::error_code error;
+  json::value parameters = json::parse(body.empty() ? "{}" : body, error);
+  if (!parameters.is_object()) {
+    return fail(queue::kInvalidParameterValue, "the body is not a JSON object{}",
+                error ? ": " + error.message() : "");
+  }
+  return Parsed{action, std::move(parameters.get_object())};
+}
+
+Async<net::Response> run(const Services& services, const net::Request& request,
+                         std::string request_id) {
+  const aws::Caller caller = CO_TRY(services.verifier.verify(request, "sqs"));
+  const std::string body = CO_TRY(co_await net::read_all(*request.client, kLargestRequest));
+  CO_TRY(caller.check_body(body));
+  const Parsed parsed = CO_TRY(parse(request, body));
+  const Call call{services, request, request_id, caller.key->access_key,
+                  Parameters(parsed.parameters)};
+  const Answer answer = CO_TRY(co_await parsed.action->run(call));
+  if (!speaks_json(request)) co_return xml_answer(parsed.action->name, answer, request_id);
+  co_return net::Response::text(200, kJsonType, answer ? json::serialize(*answer) : "{}");
+}
+
+// SQS has its own names for the errors that it shares with S3.
+Error in_sqs_terms(Error error) {
+  if (error.code == kSlowDown) error.code = kServiceUnavailable;
+  if (error.code == kNotImplemented) error.code = kUnsupportedOperation;
+  if (error.code == aws::kInvalidAccessKeyId) error.code = kInvalidClientTokenId;
+  if (error.code == kEntityTooLarge || error.code == kInvalidArgument)
+    error.code = queue::kInvalidParameterValue;
+  return error;
+}
+
+net::Response json_error(const Error& error) {
+  const int status = net::http_status(error.code.fault);
+  const json::object body{{"__type", fmt::format("com.amazonaws.sqs#{}", error.code.name)},
+                          {"message", error.message}};
+  net::Response response = net::Response::text(status, kJsonType, json::serialize(body));
+  response.headers.add("x-amzn-query-error", query_error_code(error.code.name) +
+                                                 (status < 500 ? ";Sender" : ";Receiver"));
+  return response;
+}
+
+}  // namespace
+
+bool SqsApi::recognises(const net::Request& request) {
+  if (speaks_json(request)) return true;
+  const std::string_view first = cut(std::string_view(request.path).substr(1), '/').first;
+  if (!first.empty() && first != kAccount) return false;
+  return request.query.has("Action") ||
+         (request.method == "POST" &&
+          request.headers.get("content-type").starts_with("application/x-www-form-urlencoded"));
+}
+
+Task<net::Response> SqsApi::handle(const net::Request& request) {
+  const std::string request_id = new_request_id();
+  Result<net::Response> response = co_await run(services_, request, request_id);
+  if (!response) {
+    const Error error = in_sqs_terms(for_client(response.error(), request_id));
+    response = speaks_json(request) ? json_error(error) : xml_error(error, request_id);
+  }
+  response->headers.add("x-amzn-RequestId", request_id);
+  co_return std::move(*response);
+}
+
+}  // namespace layover::api::sqs

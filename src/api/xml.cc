@@ -1,0 +1,49 @@
+#include "api/xml.h"
+
+namespace layover::api {
+
+XmlWriter::XmlWriter(std::string_view root, std::string_view xmlns)
+    : out_(fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{}", root)),
+      open_{std::string(root)} {
+  out_ += xmlns.empty() ? ">" : fmt::format(" xmlns=\"{}\">", xmlns);
+}
+
+XmlWriter& XmlWriter::open(std::string_view name) {
+  out_.append("<").append(open_.emplace_back(name)).append(">");
+  return *this;
+}
+
+XmlWriter& XmlWriter::close() {
+  out_.append("</").append(open_.back()).append(">");
+  open_.pop_back();
+  return *this;
+}
+
+XmlWriter& XmlWriter::add(std::string_view name, std::string_view text) {
+  return open(name).text(text).close();
+}
+
+XmlWriter& XmlWriter::text(std::string_view text) {
+  for (const char c : text) {
+    if (c == '&') {
+      out_ += "&amp;";
+    } else if (c == '<') {
+      out_ += "&lt;";
+    } else if (c == '>') {
+      out_ += "&gt;";
+    } else if (static_cast<unsigned char>(c) < ' ') {
+      out_ +=
+          fmt::format("&#x{:x};", static_cast<int>(c));  // A parser would turn a bare CR into LF.
+    } else {
+      out_ += c;
+    }
+  }
+  return *this;
+}
+
+net::Response XmlWriter::respond(int status) {
+  while (!open_.empty()) close();
+  return net::Response::text(status, "application/xml", std::move(out_));
+}
+
+}  // namespace layover::api

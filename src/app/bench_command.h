@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace layover::app {
+
+// As typed, with the defaults.
+struct BenchFlags {
+  std::string endpoint = "http://127.0.0.1:9000";
+  std::string upload_endpoint;
+  std::string bucket = "landing";
+  std::string queue;
+  std::string region = "us-east-1";
+  std::string ca_file;
+  size_t cameras = 48;
+  size_t workers = 0;
+  size_t backlog = 2;
+  std::string size = "4MiB";
+  std::string warmup = "2s";
+  std::string duration = "10s";
+  std::vector<int> server_pids;
+  size_t threads = 0;
+  bool json = false;
+};
+
+// Runs the benchmark and prints its report. False if the run was not clean.
+Result<bool> run_bench(const BenchFlags& flags);
+
+}  // namespace layover::app

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+
+#include "api/router.h"
+#include "app/config.h"
+#include "app/data_dir.h"
+#include "landing/landing.h"
+#include "net/server.h"
+
+namespace layover::app {
+
+// The parts of `layover serve`, wired together. Each is declared after those that it uses.
+class Node {
+ public:
+  // Binds the ports and recovers what an earlier process left. Blocks.
+  static Result<std::unique_ptr<Node>> open(Config config);
+
+  Node(Config config, DataDir data_dir, uint64_t memory_bytes);
+
+  // Serves until `stop` is set. Then it finishes the open requests and spills what is left.
+  // Blocks, and calls `on_ready` once requests are taken.
+  Result<> run(const Latch& stop, const std::function<void()>& on_ready);
+
+  EventLoops& loops() { return loops_; }
+  const Config& config() const { return config_; }
+  const DataDir& data_dir() const { return data_dir_; }
+  uint64_t memory_bytes() const { return memory_bytes_; }
+  bool key_is_generated() const { return key_is_generated_; }
+
+  // Where clients reach the main listener, and the public one if there is one.
+  net::Endpoint endpoint() const;
+  std::optional<net::Endpoint> public_endpoint() const;
+
+ private:
+  Result<> open_keys();
+  Result<> open_listeners();
+  Result<> open_storage();
+  Result<> open_apis();
+  Async<> serve(Latch stop, const std::function<void()>& on_ready);
+  Task<> keep_moving(Latch stop);
+  Task<> keep_house(Latch stop);
+
+  const Config config_;
+  const DataDir data_dir_;
+  const uint64_t memory_bytes_;
+  bool key_is_generated_ = false;
+
+  memory::BufferPool buffers_;
+  EventLoops loops_;
+  BlockingPool disk_threads_;
+  std::unique_ptr<memory::Arena> arena_;
+  std::unique_ptr<memory::Spool> spool_;
+  digest::Md5Lanes md5_lanes_;
+  std::unique_ptr<store::Intake> intake_;
+  std::unique_ptr<store::DurableStore> durable_;
+  std::unique_ptr<journal::Journal> upload_journal_;
+  std::unique_ptr<queue::Queues> queues_;
+  std::vector<std::unique_ptr<events::Target>> targets_;
+  std::unique_ptr<landing::Links> links_;
+  std::unique_ptr<landing::Landing> landing_;
+
+  std::unique_ptr<aws::Keyring> keys_;
+  std::unique_ptr<api::s3::S3Api> s3_;
+  std::unique_ptr<api::sqs::SqsApi> sqs_;
+  std::unique_ptr<api::admin::AdminApi> admin_;
+  std::unique_ptr<net::TlsServer> tls_;
+  std::unique_ptr<net::Server> main_server_;
+  std::unique_ptr<net::Server> public_server_;
+};
+
+}  // namespace layover::app

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace layover::events {
+
+// Finds the group, such as the camera, that a key belongs to. Threads: any.
+class GroupRule {
+ public:
+  static constexpr std::string_view kFirstFolder = "^([^/]+)/";
+
+  // The group is what the pattern's first parentheses match.
+  static Result<GroupRule> parse(std::string_view pattern);
+
+  // A key that does not match is its own group. The result is always a legal SQS group id: a name
+  // that is none gets a stable one, made of its encoded start and its hash.
+  std::string group_of(std::string_view key) const;
+
+ private:
+  std::shared_ptr<const re2::RE2> pattern_;
+};
+
+}  // namespace layover::events

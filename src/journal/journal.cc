@@ -1,0 +1,248 @@
+#include "journal/journal.h"
+
+#include <algorithm>
+
+namespace layover::journal {
+namespace {
+
+// The first byte of a record, and what follows it.
+enum class Kind : uint8_t {
+  kEntry = 1,    // id, note, payload
+  kNote = 2,     // id, note
+  kRemoval = 3,  // id
+  kMemo = 4,     // key, memo
+  kNextId = 5,   // id
+};
+
+constexpr size_t kEntryHeadBytes = sizeof(Kind) + sizeof(EntryId) + sizeof(Note);
+
+// Stragglers that take under this share of their partition are always worth copying.
+constexpr uint64_t kStragglerShare = 16;
+
+struct Record {
+  Kind kind{};
+  EntryId id = 0;
+  Note note;
+  Id key;
+  Memo memo;
+  std::string_view payload;
+};
+
+std::optional<Record> parse_record(std::string_view bytes) {
+  Record record;
+  Decoder in(bytes);
+  in(record.kind);
+  if (record.kind == Kind::kMemo) {
+    in(record.key, record.memo);
+  } else if (record.kind == Kind::kEntry || record.kind == Kind::kNote) {
+    in(record.id, record.note);
+  } else if (record.kind == Kind::kRemoval || record.kind == Kind::kNextId) {
+    in(record.id);
+  } else {
+    return std::nullopt;
+  }
+  record.payload = in.rest();
+  return in.intact() ? std::optional(record) : std::nullopt;
+}
+
+uint64_t footprint(Position position) {
+  return sizeof position.length + position.length;
+}
+
+Position payload_of(Position entry) {
+  return {entry.partition, static_cast<uint32_t>(entry.offset + kEntryHeadBytes),
+          static_cast<uint32_t>(entry.length - kEntryHeadBytes)};
+}
+
+Async<std::string> no_such_entry(EntryId id) {
+  co_return fail(kNoSuchEntry, "the journal has no entry {}", id);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Journal>> Journal::open(const Options& options, const Clock& clock,
+                                               BlockingPool& disk) {
+  auto journal = std::make_unique<Journal>(options, clock, disk);
+  journal->log_ = TRY(Log::open(options, clock, std::bind_front(&Journal::apply, journal.get())));
+  return journal;
+}
+
+Result<> Journal::apply(Position position, std::string_view record) {
+  const auto parsed = parse_record(record);
+  if (!parsed) {
+    return fail(kInternalError, "partition {} in {} has an unknown record at byte {}",
+                position.partition, options_.directory.string(), position.offset);
+  }
+  next_id_ = std::max(next_id_, parsed->id + (parsed->kind == Kind::kNextId ? 0 : 1));
+  if (parsed->kind == Kind::kEntry) place_entry(parsed->id, {position, parsed->note});
+  if (parsed->kind == Kind::kRemoval) erase_entry(parsed->id);
+  if (parsed->kind == Kind::kMemo) place_memo(position, parsed->key, parsed->memo);
+  if (parsed->kind == Kind::kNote) {
+    if (const auto entry = entries_.find(parsed->id); entry != entries_.end()) {
+      entry->second.note = parsed->note;
+    }
+  }
+  return ok();
+}
+
+Result<> Journal::replay(const std::function<Result<>(EntryId, std::string_view, Note)>& visit) {
+  std::vector<EntryId> ids;
+  ids.reserve(entries_.size());
+  for (const auto& [id, entry] : entries_) ids.push_back(id);
+  std::ranges::sort(ids);
+  for (const EntryId id : ids) {
+    const auto found = entries_.find(id);
+    if (found == entries_.end()) continue;
+    const Entry entry = found->second;
+    TRY(visit(id, TRY(log_->read_blocking(payload_of(entry.position))), entry.note));
+  }
+  return ok();
+}
+
+Result<EntryId> Journal::add(std::string_view payload, Note note) {
+  const std::scoped_lock lock(mutex_);
+  TRY(disk_room_);
+  TRY(log_->health());
+  write_entry(next_id_, note, payload);
+  return next_id_++;
+}
+
+void Journal::annotate(EntryId id, Note note) {
+  update(id, [&](Note& current) {
+    current = note;
+    return true;
+  });
+}
+
+void Journal::remove(EntryId id) {
+  update(id, [](Note&) { return false; });
+}
+
+void Journal::update(EntryId id, const std::function<bool(Note&)>& change) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.find(id);
+  if (entry == entries_.end()) return;
+  if (change(entry->second.note)) {
+    log_->append(encode(Kind::kNote, id, entry->second.note));
+  } else {
+    log_->append(encode(Kind::kRemoval, id));
+    erase_entry(id);
+  }
+}
+
+Async<std::string> Journal::read(EntryId id) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.find(id);
+  if (entry == entries_.end()) return no_such_entry(id);
+  return log_->read(payload_of(entry->second.position), disk_);
+}
+
+void Journal::remember(const Id& key, Note value, Duration lifetime) {
+  const Memo memo{value, clock_.now() + lifetime};
+  const std::scoped_lock lock(mutex_);
+  place_memo(log_->append(encode(Kind::kMemo, key, memo)), key, memo);
+}
+
+std::optional<Note> Journal::recall(const Id& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto memo = memos_.find(key, clock_.now());
+  return memo ? std::optional(memo->value) : std::nullopt;
+}
+
+Result<> Journal::reclaim() {
+  Result<> room = require_free_space(options_.directory, options_.min_free_bytes);
+  {
+    const std::scoped_lock lock(mutex_);
+    disk_room_ = std::move(room);
+    memos_.forget_expired(clock_.now());
+  }
+  log_->roll_if_old();
+  const uint32_t active = log_->span().active;
+  for (Log::Span span = log_->span(); span.oldest < active; span = log_->span()) {
+    const auto live_bytes = live_bytes_if_worth_dropping(span);
+    if (!live_bytes) break;
+    if (*live_bytes > 0) {
+      TRY(log_->sync_blocking());
+      TRY(log_->scan_oldest([this](Position position, std::string_view record) {
+        copy_forward(position, record);
+        return ok();
+      }));
+    }
+    {
+      const std::scoped_lock lock(mutex_);
+      log_->append(encode(Kind::kNextId, next_id_));
+    }
+    TRY(log_->sync_blocking());
+    TRY(log_->drop_oldest());
+    const std::scoped_lock lock(mutex_);
+    usage_.erase(span.oldest);
+    ++stats_.partitions_dropped;
+  }
+  return ok();
+}
+
+// Only the oldest partition may go: a later one can hold the removal of an earlier one's entry.
+std::optional<uint64_t> Journal::live_bytes_if_worth_dropping(const Log::Span& span) {
+  const Time now = clock_.now();
+  const std::scoped_lock lock(mutex_);
+  uint64_t all_live = 0;
+  for (const auto& [number, usage] : usage_) all_live += usage.live_bytes(now);
+  const uint64_t live = usage_[span.oldest].live_bytes(now);
+  const bool stragglers = live * kStragglerShare <= span.oldest_bytes;
+  const bool mostly_dead = span.total_bytes > (2 * all_live) + options_.slack_bytes;
+  return stragglers || mostly_dead ? std::optional(live) : std::nullopt;
+}
+
+void Journal::copy_forward(Position position, std::string_view record) {
+  const Record parsed = parse_record(record).value_or(Record());
+  if (parsed.kind == Kind::kEntry) {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = entries_.find(parsed.id);
+    if (entry == entries_.end() || entry->second.position != position) return;
+    write_entry(parsed.id, entry->second.note, parsed.payload);
+    ++stats_.records_copied;
+  } else if (parsed.kind == Kind::kMemo) {
+    const std::scoped_lock lock(mutex_);
+    if (memos_.find(parsed.key, clock_.now()) != parsed.memo) return;
+    usage_[log_->append(record).partition].add_memo(position, parsed.memo);
+    ++stats_.records_copied;
+  }
+}
+
+Journal::Stats Journal::stats() const {
+  const std::scoped_lock lock(mutex_);
+  Stats stats = stats_;
+  stats.entries = entries_.size();
+  stats.disk_bytes = log_->span().total_bytes;
+  return stats;
+}
+
+void Journal::Usage::add_memo(Position position, const Memo& memo) {
+  memo_bytes += footprint(position);
+  memos_expire = std::max(memos_expire, memo.expires);
+}
+
+void Journal::write_entry(EntryId id, Note note, std::string_view payload) {
+  place_entry(id, {log_->append(encode(Kind::kEntry, id, note), payload), note});
+}
+
+void Journal::place_entry(EntryId id, Entry entry) {
+  erase_entry(id);
+  entries_.emplace(id, entry);
+  usage_[entry.position.partition].entry_bytes += footprint(entry.position);
+}
+
+void Journal::erase_entry(EntryId id) {
+  const auto entry = entries_.find(id);
+  if (entry == entries_.end()) return;
+  usage_[entry->second.position.partition].entry_bytes -= footprint(entry->second.position);
+  entries_.erase(entry);
+}
+
+void Journal::place_memo(Position position, const Id& key, const Memo& memo) {
+  if (memo.expires <= clock_.now()) return;
+  memos_.put(key, memo);
+  usage_[position.partition].add_memo(position, memo);
+}
+
+}  // namespace layover::journal

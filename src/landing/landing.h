@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "events/publisher.h"
+#include "journal/journal.h"
+#include "landing/bucket.h"
+#include "landing/ledger.h"
+#include "landing/links.h"
+#include "memory/arena.h"
+#include "store/object_store.h"
+
+namespace layover::landing {
+
+inline constexpr ErrorCode kGone{"Gone", Fault::kGone};
+
+struct Zone;
+struct Bay;
+class Mover;
+
+struct BucketStatus {
+  std::string name;
+  Counts counts;
+  size_t held_objects = 0;
+  uint64_t held_bytes = 0;
+  events::Publisher::Status events;
+};
+
+// The landing buckets: RAM, laid over a durable store under the same keys.
+//
+// A put returns once the upload is journalled and its event is queued. A read by id of an upload
+// that was released, expired or overwritten fails with kGone. Any call can fail with kNoSuchBucket.
+//
+// Threads: any. Await `settle` or `drain` before destroying it.
+class Landing final : public store::ObjectStore {
+ public:
+  // All of these outlive it.
+  struct Parts {
+    journal::Journal& journal;
+    memory::Arena& arena;
+    store::DurableStore& durable;
+    const Links& links;
+    const Clock& clock;
+    std::string region;
+  };
+
+  // Recovers what an earlier process left in the journal and the arena. Blocks.
+  static Result<std::unique_ptr<Landing>> open(const std::vector<Bucket>& buckets,
+                                               const Parts& parts);
+
+  Landing(const std::vector<Bucket>& buckets, const Parts& parts);
+  ~Landing() override;
+
+  Async<store::ObjectInfo> put(store::Write write) override;
+  Async<store::Object> get(store::Read read) override;
+  Async<> remove(store::Removal removal) override;
+  Async<store::Listing> list(store::ListQuery query) override;
+
+  // Frees the upload that an event's token names, wherever it is. Doing so twice is harmless.
+  Async<> release(std::string token);
+
+  // Starts the spills, the expiry and the sending of events that are due. Call it several times a
+  // second.
+  void maintain(const Executor& executor);
+
+  // Waits for what `maintain` and uploads have started.
+  Task<> settle();
+
+  // Once no more requests come: sends what events it can, and spills everything.
+  // After an error, some uploads are still in the arena only.
+  Async<> drain();
+
+  std::vector<BucketStatus> status() const;
+
+ private:
+  Task<> count_read(Bay* bay, UploadName upload, memory::ByteRange range, uint64_t size);
+
+  std::unique_ptr<Zone> zone_;
+  std::unique_ptr<Mover> mover_;
+};
+
+}  // namespace layover::landing

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/intrusive/list_hook.hpp>
+#include <span>
+
+#include "base/task.h"
+#include "net/source.h"
+#include "net/url.h"
+
+namespace layover::net {
+
+inline constexpr ErrorCode kRequestTimeout{"RequestTimeout", Fault::kInvalid};
+
+// A non-blocking TCP socket whose waits have a time limit.
+//
+// One sweep per thread enforces the limits, within a quarter of a second, so a wait sets no timer.
+//
+// Threads: its executor's, unless noted.
+class Socket : public boost::intrusive::list_base_hook<
+                   boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+ public:
+  enum class Ready : uint8_t { kRead, kWrite };
+
+  // What a call that never waits achieved. No bytes and not `blocked` is the end of the input.
+  struct Progress {
+    size_t bytes = 0;
+    bool blocked = false;
+  };
+
+  struct Accepted {
+    int descriptor;
+    std::string peer_address;
+  };
+
+  Socket(const Executor& executor, int descriptor) : descriptor_(executor, descriptor) {}
+
+  static Async<Socket> connect(Endpoint to, SteadyClock::time_point deadline);
+
+  // Blocks on DNS. `on.port` may be 0.
+  static Result<Socket> listen(const Executor& executor, const Endpoint& on);
+  Async<Accepted> accept();
+  uint16_t local_port();
+
+  // Each wait may last this long, or all must end by then. Either replaces the other.
+  void limit_each_wait(SteadyClock::duration limit);
+  void limit_all_waits(SteadyClock::time_point deadline);
+
+  // Errors: kRequestTimeout.
+  Async<> wait(Ready ready);
+
+  Result<Progress> receive(std::span<char> into);
+  Result<Progress> send(std::string_view first, std::string_view second = {});
+
+  // Waits until the peer's system has acknowledged all that was sent.
+  Async<> wait_acknowledged();
+
+  bool peer_closed();
+
+  // As shutdown(2). Threads: any.
+  void shut_down(int how);
+
+ private:
+  class Watchdog;
+
+  short poll(short events);
+
+  asio::posix::stream_descriptor descriptor_;
+  std::optional<SteadyClock::duration> wait_limit_;
+  SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
+};
+
+}  // namespace layover::net

@@ -1,0 +1,52 @@
+#include "store/object.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace layover::store {
+
+Failure no_such_key() {
+  return fail(kNoSuchKey, "the key does not exist");
+}
+
+std::optional<RangeRequest> RangeRequest::parse(std::string_view header) {
+  const auto [unit, span] = cut(header, '=');
+  const auto [first, last] = cut(trim(span), '-');
+  const RangeRequest range{parse_number<uint64_t>(first), parse_number<uint64_t>(last)};
+  const bool well_formed = iequals(unit, "bytes") && span.contains('-') &&
+                           (range.first || range.last) && (range.first || first.empty()) &&
+                           (range.last || last.empty());
+  if (!well_formed || (range.first && range.last && *range.last < *range.first))
+    return std::nullopt;
+  return range;
+}
+
+std::optional<memory::ByteRange> resolve(const std::optional<RangeRequest>& request,
+                                         uint64_t size) {
+  if (!request) return memory::ByteRange{0, size};
+  const uint64_t first = request->first.value_or(size - std::min(size, request->last.value_or(0)));
+  if (first >= size) return std::nullopt;
+  const uint64_t last =
+      request->first ? std::min(request->last.value_or(size), size - 1) : size - 1;
+  return memory::ByteRange{first, last - first + 1};
+}
+
+bool etag_listed(std::string_view list, std::string_view etag) {
+  return std::ranges::any_of(split(list, ','), [&](std::string_view listed) {
+    if (listed.starts_with("W/")) listed.remove_prefix(2);
+    if (listed.size() >= 2 && listed.starts_with('"')) listed = listed.substr(1, listed.size() - 2);
+    return listed == "*" || listed == etag;
+  });
+}
+
+Result<> Precondition::check(const ObjectInfo* present) const {
+  if (absent && present != nullptr)
+    return fail(kPreconditionFailed, "If-None-Match: the key exists");
+  if (!etags) return ok();
+  if (present == nullptr) return no_such_key();
+  if (etag_listed(*etags, present->etag)) return ok();
+  return fail(kPreconditionFailed, "If-Match: the object has another ETag");
+}
+
+}  // namespace layover::store
