@@ -4,6 +4,7 @@
 Every server gets the same work: a presigned PUT on a new TLS connection, then GET and DELETE over
 TLS. Layover also journals each upload on disk and queues its event. MinIO and nginx keep their
 data on tmpfs. The servers take turns, and each figure is the median of the rounds.
+Other flags, written as --flag=value, go to `layover bench`.
 """
 
 import argparse
@@ -88,7 +89,7 @@ def main() -> None:
     parser.add_argument("--duration", default="8s", help="of each run (default: %(default)s)")
     parser.add_argument("--rounds", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--rsa", action="store_true", help="an RSA-2048 certificate, not P-256")
-    options = parser.parse_args()
+    options, bench_flags = parser.parse_known_args()
 
     print("| Size | Clients | Server | CPU ms per object | Of MinIO's | Objects/s"
           " | Upload p50 ms | Upload p99 ms |\n|---|--:|---|--:|--:|--:|--:|--:|")
@@ -96,7 +97,8 @@ def main() -> None:
         certificate = make_certificate(Path(folder), rsa=options.rsa)
         for case in options.cases:
             size, clients = case.split(":")
-            flags = ["--size", size, "--cameras", clients, "--duration", options.duration]
+            flags = ["--size", size, "--cameras", clients, "--duration", options.duration,
+                     *bench_flags]
             reports: dict[str, list[Report]] = {contender.name: [] for contender in CONTENDERS}
             for _ in range(options.rounds):
                 for contender in CONTENDERS:

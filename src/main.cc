@@ -76,6 +76,8 @@ CLI::App* add_bench(CLI::App& app, BenchFlags& flags) {
          "Take events from this queue; without it, workers GET and DELETE by key");
   option("--region", flags.region, "NAME", "The region to sign for")->capture_default_str();
   option("--ca-file", flags.ca_file, "FILE", "Trust these certificates, and not the system's");
+  option("--tls-groups", flags.tls_groups, "LIST", "The key exchanges to offer")
+      ->capture_default_str();
   count("--cameras", flags.cameras, "Uploaders, each on a new connection for every object")
       ->capture_default_str();
   count("--workers", flags.workers, "Downloaders (default: one for each camera)");

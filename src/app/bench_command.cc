@@ -27,6 +27,7 @@ Result<bench::Scenario> make_scenario(const BenchFlags& flags) {
                                  ? scenario.endpoint
                                  : TRY(net::Endpoint::parse(flags.upload_endpoint));
   scenario.authorities = flags.ca_file;
+  scenario.tls_groups = flags.tls_groups;
   scenario.credentials = TRY(find_credentials());
   scenario.region = flags.region;
   scenario.bucket = flags.bucket;

@@ -15,6 +15,7 @@ struct BenchFlags {
   std::string queue;
   std::string region = "us-east-1";
   std::string ca_file;
+  std::string tls_groups = "X25519:P-256:P-384";  // Fixed, so that runs on two machines compare.
   size_t cameras = 48;
   size_t workers = 0;
   size_t backlog = 2;

@@ -74,7 +74,8 @@ Async<Report> conduct(const Scenario& scenario, EventLoops& loops, Crew& crew, S
 Result<Report> run(const Scenario& scenario) {
   memory::BufferPool buffers(256 * kMiB);
   EventLoops loops(scenario.threads);
-  net::HttpClient http(TRY(net::TlsClient::open(scenario.authorities)), buffers);
+  net::HttpClient http(TRY(net::TlsClient::open(scenario.authorities, scenario.tls_groups)),
+                       buffers);
   Scoreboard board(scenario.cameras, scenario.backlog);
   Crew crew(scenario, http, buffers, board);
   return loops.run(conduct(scenario, loops, crew, board));

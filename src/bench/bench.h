@@ -16,6 +16,7 @@ struct Scenario {
   net::Endpoint endpoint;
   net::Endpoint upload_endpoint;
   Path authorities;
+  std::string tls_groups;
   aws::Credentials credentials;
   std::string region;
   std::string bucket;

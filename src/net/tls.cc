@@ -82,7 +82,7 @@ TlsSession TlsServer::new_session() const {
   return session;
 }
 
-Result<TlsClient> TlsClient::open(const Path& authorities) {
+Result<TlsClient> TlsClient::open(const Path& authorities, const std::string& groups) {
   TlsClient client;
   client.context_ = make_context(TLS_client_method());
   SSL_CTX* context = client.context_.get();
@@ -92,6 +92,9 @@ Result<TlsClient> TlsClient::open(const Path& authorities) {
   if (loaded != 1) {
     return fail(kInvalidArgument, "cannot read certificate authorities from {}: {}",
                 authorities.string(), take_tls_error());
+  }
+  if (!groups.empty() && SSL_CTX_set1_groups_list(context, groups.c_str()) != 1) {
+    return fail(kInvalidArgument, "{:?} is not a list of TLS groups: {}", groups, take_tls_error());
   }
   return client;
 }

@@ -41,8 +41,9 @@ class TlsServer {
 // Checks servers' certificates and names. Threads: any.
 class TlsClient {
  public:
-  // Trusts the system's authorities, or else those in `authorities`.
-  static Result<TlsClient> open(const Path& authorities = {});
+  // Trusts those in `authorities`, and offers the key exchanges in `groups`, such as
+  // "X25519:P-256". Where either is empty, the system's settings hold.
+  static Result<TlsClient> open(const Path& authorities = {}, const std::string& groups = {});
 
   TlsSession new_session(const Endpoint& server) const;
 
