@@ -23,7 +23,8 @@ struct TaskGroup::State {
     try {
       if (thrown) std::rethrow_exception(thrown);
     } catch (const std::exception& exception) {
-      log::error("a task ended with an exception: {:?}", exception.what());
+      // fmt 9 throws on {:?} of a char pointer.
+      log::error("a task ended with an exception: {:?}", std::string_view(exception.what()));
     }
     const std::scoped_lock lock(mutex);
     if (--running > 0 || !awaited) return;
