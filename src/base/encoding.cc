@@ -46,6 +46,8 @@ std::optional<std::string> from_base64(std::string_view text) {
   if (text.empty()) return "";
   const size_t padding = text.size() - (text.find_last_not_of('=') + 1);
   if (text.size() % 4 != 0 || padding > 2) return std::nullopt;
+  // OpenSSL reads padding in the middle as zero bits.
+  if (text.substr(0, text.size() - padding).contains('=')) return std::nullopt;
   std::string bytes(text.size() / 4 * 3, '\0');
   const int size =
       EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()),
