@@ -240,7 +240,9 @@ void Journal::erase_entry(EntryId id) {
 }
 
 void Journal::place_memo(Position position, const Id& key, const Memo& memo) {
-  if (memo.expires <= clock_.now()) return;
+  // One that has lapsed still replaces an earlier one that has not.
+  const Time now = clock_.now();
+  if (memo.expires <= now && !memos_.find(key, now)) return;
   memos_.put(key, memo);
   usage_[position.partition].add_memo(position, memo);
 }
