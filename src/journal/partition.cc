@@ -25,6 +25,16 @@ struct FrameHeader {
 };
 static_assert(sizeof(FrameHeader) == Partition::kFrameHeaderBytes);
 
+// Whether the first frame is sound, leaving its seal aside.
+bool first_frame_is_whole(std::string_view content) {
+  FrameHeader header;
+  Decoder in(content.substr(Partition::kHeaderBytes));
+  in(header);
+  const std::string_view records = in.rest().substr(0, header.length);
+  return header.length > 0 && records.size() == header.length &&
+         header.crc == digest::crc32c(records);
+}
+
 }  // namespace
 
 Result<Partition> Partition::create(const Path& path) {
@@ -61,7 +71,9 @@ Result<uint32_t> Partition::scan(const Visitor& visit, bool may_be_torn) const {
     }
     end += kFrameHeaderBytes + frame->size();
   }
-  bool damaged = end < content.size() && !may_be_torn;
+  // A damaged salt breaks every seal, which would make the whole file look like one torn frame.
+  const bool salt_is_damaged = end == kHeaderBytes && first_frame_is_whole(content);
+  bool damaged = salt_is_damaged || (end < content.size() && !may_be_torn);
   for (uint32_t later = end + 1; later < content.size() && !damaged; ++later) {
     damaged = frame_at(content, later).has_value();
   }
