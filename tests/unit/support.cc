@@ -22,9 +22,20 @@ struct Shared {
   BlockingPool disk_threads{4};
 };
 
+// Its threads end with the last test: after OpenSSL's exit handler, their state in it would leak.
+struct SharedEnvironment final : testing::Environment {
+  void SetUp() override { instance = std::make_unique<Shared>(); }
+  void TearDown() override { instance.reset(); }
+
+  std::unique_ptr<Shared> instance;
+};
+
+// GoogleTest owns it.
+auto* const kEnvironment =
+    static_cast<SharedEnvironment*>(testing::AddGlobalTestEnvironment(new SharedEnvironment));
+
 Shared& shared() {
-  static Shared instance;
-  return instance;
+  return *kEnvironment->instance;
 }
 
 uint64_t exchange_file_size_limit(uint64_t bytes) {
