@@ -1,0 +1,144 @@
+import contextlib
+import os
+import re
+import subprocess
+import uuid
+from unittest import mock
+
+import boto3
+import pytest
+from botocore.config import Config
+
+from harness.layover import Layover
+from harness.process import COUNTERPARTS, client_environment, make_certificate
+
+pytest.register_assert_rewrite("support")
+
+from boto3_agent import Agent  # noqa: E402
+from support import REGION, RawClient  # noqa: E402
+
+PYTHONS = {"current": str(COUNTERPARTS / "python"), "debian": "/usr/bin/python3"}
+SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        report.outcome = "failed"
+        report.longrepr = f"nothing may be skipped in CI: {report.longrepr}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def dummy_environment():
+    with mock.patch.dict(os.environ, client_environment(), clear=True):
+        yield
+
+
+def _finish(server, started):
+    try:
+        if server.running:
+            assert server.stop() == 0, server.log()
+        elif started:
+            assert server.process.returncode == 0, server.log()
+        if (server.folder / "log").exists():
+            assert not SANITIZER_REPORT.search(server.log()), server.log()
+    finally:
+        server.remove()
+
+
+def _servers(tmp_path_factory):
+    with contextlib.ExitStack() as cleanup:
+        def serve(config="", flags=(), certificate=None, public=False, start=True):
+            server = Layover(tmp_path_factory.mktemp("layover"), config, flags, certificate, public)
+            cleanup.callback(_finish, server, start)
+            if start:
+                server.start()
+            return server
+
+        yield serve
+
+
+@pytest.fixture
+def serve(tmp_path_factory):
+    """Starts servers. Afterwards each must stop cleanly, with no sanitizer report."""
+    yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def serve_for_module(tmp_path_factory):
+    yield from _servers(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("certificate"))
+
+
+@pytest.fixture(scope="module")
+def server(serve_for_module):
+    """With default settings. A file's tests share it, so each uses a `key` of its own."""
+    return serve_for_module()
+
+
+@pytest.fixture(scope="module")
+def tls_server(serve_for_module, certificate):
+    return serve_for_module(certificate=certificate, public=True)
+
+
+@pytest.fixture(params=["server", "tls_server"], ids=["http", "https"])
+def either_server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def raw(server):
+    return RawClient(server)
+
+
+@pytest.fixture
+def key():
+    return f"{uuid.uuid4().hex}/segment.ts"
+
+
+@pytest.fixture(scope="session")
+def client_for():
+    """Makes boto3 clients that never retry."""
+    def make(service, server, **config):
+        return boto3.client(
+            service, endpoint_url=server.url, region_name=REGION,
+            verify=str(server.certificate.cert) if server.certificate else None,
+            config=Config(retries={"total_max_attempts": 1}, **config))
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def s3(client_for, server):
+    return client_for("s3", server)
+
+
+@pytest.fixture(scope="session", params=PYTHONS)
+def python(request):
+    """Each interpreter that has a boto3."""
+    path = PYTHONS[request.param]
+    probe = [path, "-c", "import boto3"]
+    if not os.path.exists(path) or subprocess.run(probe, capture_output=True).returncode != 0:
+        pytest.skip(f"{request.param} boto3 is not installed")
+    return path
+
+
+@pytest.fixture(scope="session")
+def stock_boto3(python):
+    with contextlib.closing(Agent(python, client_environment())) as agent:
+        yield agent
+
+
+@pytest.fixture
+def report(capsys):
+    """Prints measured figures, even when the test passes."""
+    def show(text):
+        with capsys.disabled():
+            print(f"\n{text}")
+
+    return show
