@@ -1,3 +1,4 @@
+#include <charconv>
 #include <pugixml.hpp>
 
 #include "api/reporting.h"
@@ -23,8 +24,31 @@ Task<> carry_out(store::ObjectStore& objects, Deletion* deletion) {
   deletion->outcome = co_await objects.remove(deletion->removal);
 }
 
+// The parser ends a text at a reference that comes to NUL, even by overflow. A key that is cut
+// short names another object.
+bool references_are_characters(std::string_view document) {
+  constexpr uint32_t kLastCodePoint = 0x10FFFF;
+  for (size_t at = document.find("&#"); at != std::string_view::npos; at = document.find("&#")) {
+    document.remove_prefix(at + 2);
+    const bool hex = document.starts_with('x');
+    if (hex) document.remove_prefix(1);
+    uint32_t code = 0;
+    const auto parsed = std::from_chars(document.begin(), document.end(), code, hex ? 16 : 10);
+    if (parsed.ec == std::errc::invalid_argument) continue;
+    if (code == 0 || code > kLastCodePoint) return false;
+  }
+  return true;
+}
+
+// Comments and CDATA sections split a text into several nodes.
+std::string whole_text(pugi::xml_node element) {
+  std::string text;
+  for (const pugi::xml_node part : element.children()) text += part.value();
+  return text;
+}
+
 Deletion parse_deletion(const std::string& bucket, pugi::xml_node object) {
-  Deletion deletion{{.name = {bucket, object.child_value("Key")}}};
+  Deletion deletion{{.name = {bucket, whole_text(object.child("Key"))}}};
   if (const auto etag = object.child("ETag"); !etag.empty())
     deletion.removal.precondition.etags = etag.child_value();
   deletion.outcome = check_key(deletion.removal.name.key);
@@ -48,12 +72,11 @@ Async<net::Response> delete_objects(Call& call) {
   if (const auto md5 = CO_TRY(stated_md5(call)); md5 && md5 != digest::md5(call.document))
     co_return md5_mismatch();
   pugi::xml_document document;
-  // A key can be all spaces. One with a NUL would be cut short, and name another object.
+  // A key can be all spaces.
   const bool parsed =
-      !call.document.contains("&#0;") && !call.document.contains("&#x0;") &&
-      is_xml_text(call.document) &&
+      references_are_characters(call.document) && is_xml_text(call.document) &&
       document.load_buffer(call.document.data(), call.document.size(),
-                           pugi::parse_default | pugi::parse_ws_pcdata_single, pugi::encoding_utf8);
+                           pugi::parse_default | pugi::parse_ws_pcdata, pugi::encoding_utf8);
   std::vector<Deletion> deletions;
   for (const pugi::xml_node object : document.child("Delete").children("Object")) {
     deletions.push_back(parse_deletion(call.name.bucket, object));
