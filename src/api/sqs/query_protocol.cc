@@ -74,6 +74,9 @@ json::value reshape(const json::value& node) {
   if (!node.is_object()) return node;
   json::object shaped;
   for (const auto& [name, child] : node.get_object()) {
+    // An empty list is sent as its plural name with no value.
+    const bool plural = name == "Entries" || collection_with(&Collection::member, name) != nullptr;
+    if (plural && child.is_string() && child.get_string().empty()) continue;
     const Collection* collection = collection_with(&Collection::element, name);
     if (name.ends_with("BatchRequestEntry")) {
       shaped["Entries"] = reshape_collection(child, "");
