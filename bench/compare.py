@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Runs `layover bench` on Layover, MinIO and nginx WebDAV, and prints a table in Markdown.
 
 Every server gets the same work: a presigned PUT on a new TLS connection, then GET and DELETE over
@@ -8,23 +7,18 @@ Other flags, written as --flag=value, go to `layover bench`.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable
+from typing import Callable
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from harness.layover import BINARY, Layover  # noqa: E402
-from harness.peers import Minio, NginxWebDav  # noqa: E402
-from harness.process import (ROOT, Certificate, Server, client_environment,  # noqa: E402
-                             make_certificate)
+from harness.layover import Layover
+from harness.peers import Minio, NginxWebDav
+from harness.process import ROOT, Certificate, Server, make_certificate
 
-Report = dict[str, Any]
+from .load import Report, run_bench
 
 
 @dataclass(frozen=True)
@@ -49,37 +43,29 @@ CONTENDERS = [
 
 def measure(contender: Contender, certificate: Certificate, flags: list[str]) -> Report:
     with ExitStack() as stack:
-        place = "/dev/shm" if contender.on_tmpfs else ROOT / "build"
+        place = Path("/dev/shm") if contender.on_tmpfs else ROOT / "build"
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=place)))
         server = contender.make(folder, certificate)
         if isinstance(server, Layover):
             stack.callback(server.remove)
         server.start()
         stack.callback(server.stop)
-        run = subprocess.run(
-            [BINARY, "bench", "--json", "--endpoint", server.url, "--backlog", "1",
-             "--ca-file", str(certificate.cert), "--server-pid", str(server.process.pid),
-             *contender.flags, *flags],
-            env=client_environment(), capture_output=True, text=True, check=False)
-    if run.returncode != 0:
-        sys.exit(f"the run on {contender.name} failed:\n{run.stdout}{run.stderr}")
-    report: Report = json.loads(run.stdout)
+        report = run_bench(server, ["--ca-file", str(certificate.cert), *contender.flags, *flags])
     return report
 
 
 def print_rows(size: str, clients: int, reports: dict[str, list[Report]]) -> None:
-    def median(name: str, figure: Callable[[Report], float]) -> float:
-        return statistics.median(figure(report) for report in reports[name])
-
-    def cpu(report: Report) -> float:
-        return float(report["server_cpu_ms_per_object"])
+    def median(name: str, figure: str, part: str = "") -> float:
+        return statistics.median(float(report[figure][part] if part else report[figure])
+                                 for report in reports[name])
 
     for name in reports:
-        print(f"| {size} | {clients} | {name} | {median(name, cpu):.3f}"
-              f" | {median(name, cpu) / median('MinIO', cpu):.2f}"
-              f" | {median(name, lambda report: report['objects_per_second']):.0f}"
-              f" | {median(name, lambda report: report['upload_ms']['p50']):.1f}"
-              f" | {median(name, lambda report: report['upload_ms']['p99']):.1f} |", flush=True)
+        cpu = median(name, "server_cpu_ms_per_object")
+        print(f"| {size} | {clients} | {name} | {cpu:.3f}"
+              f" | {cpu / median('MinIO', 'server_cpu_ms_per_object'):.2f}"
+              f" | {median(name, 'objects_per_second'):.0f}"
+              f" | {median(name, 'upload_ms', 'p50'):.1f}"
+              f" | {median(name, 'upload_ms', 'p99'):.1f} |", flush=True)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-# Everything comes from the system; scripts/packages.sh names the Debian packages.
+# Everything comes from the system; scripts/setup.sh names the Debian packages.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)

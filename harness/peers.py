@@ -65,3 +65,12 @@ class NginxWebDav(Server):
                     root {folder}/data; dav_methods PUT DELETE; create_full_put_path on;
                 }}
             }}""")
+
+
+class Moto(Server):
+    """SQS, SNS and STS."""
+
+    def __init__(self, folder: Path) -> None:
+        port = free_port()
+        super().__init__(folder, [_require("moto_server"), "-H", "127.0.0.1", "-p", str(port)],
+                         clean_environment(), port)

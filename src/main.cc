@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "app/bench_command.h"
+#include "app/control.h"
 #include "app/serve.h"
 #include "base/environment.h"
 
@@ -32,32 +33,82 @@ constexpr auto kServeFlags = std::to_array<SettingFlag>({
      "RAM for uploads, such as 8GiB (default: a quarter)"},
     {"--memory-dir", "LAYOVER_MEMORY_DIR", "memory.dir", "DIR",
      "The tmpfs that holds them (default: /dev/shm)"},
+    {"--log-format", "LAYOVER_LOG_FORMAT", "log_format", "text|json",
+     "Of the lines on standard error (default: text)"},
 });
 
-struct ServeFlags {
-  std::string config = environment("LAYOVER_CONFIG");
-  Overrides overrides;
-};
+void add_setting(CLI::App& command, ConfigSource& source, const SettingFlag& setting) {
+  if (const std::string value = environment(setting.variable); !value.empty())
+    source.overrides[setting.setting] = {value, setting.variable};
+  const auto take = [&source, setting](const std::string& value) {
+    source.overrides[setting.setting] = {value, setting.flag};
+  };
+  command.add_option_function<std::string>(setting.flag, take, setting.help)
+      ->type_name(setting.kind);
+}
 
-CLI::App* add_serve(CLI::App& app, ServeFlags& flags) {
-  CLI::App* command =
-      app.add_subcommand("serve", "Run the landing zone, its queue and its store on this machine");
-  command->add_option("--config", flags.config, "A TOML file; see docs/configuration.md")
+void add_config_file(CLI::App& command, ConfigSource& source, const char* help) {
+  source.file = environment("LAYOVER_CONFIG");
+  command
+      .add_option_function<std::string>(
+          "--config", [&source](const std::string& file) { source.file = file; }, help)
       ->type_name("FILE");
-  for (const SettingFlag& each : kServeFlags) {
-    if (const std::string value = environment(each.variable); !value.empty())
-      flags.overrides[each.setting] = {value, each.variable};
-    const auto take = [&flags, each](const std::string& value) {
-      flags.overrides[each.setting] = {value, each.flag};
-    };
-    command->add_option_function<std::string>(each.flag, take, each.help)->type_name(each.kind);
-  }
+}
+
+CLI::App* add_serve(CLI::App& app, ConfigSource& source) {
+  CLI::App* command = app.add_subcommand("serve", "Run the landing zone on this machine");
+  add_config_file(*command, source, "A TOML file; see docs/configuration.md");
+  for (const SettingFlag& setting : kServeFlags) add_setting(*command, source, setting);
+  command->add_flag("--check")->description(
+      "Check the settings, print what they come to, and exit");
   command->footer(
       "Each flag has a variable, such as LAYOVER_DATA_DIR. Flags beat variables, which beat the "
       "file.\n"
       "The key comes from LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY, or is generated in the data "
       "folder.");
   return command;
+}
+
+void add_controls(CLI::App& app, ConfigSource& source, Control& control) {
+  const auto add = [&](const char* name, const char* help) {
+    CLI::App* command =
+        app.add_subcommand(name, help)->callback([&control, name] { control.call = name; });
+    command
+        ->add_option("--endpoint", control.endpoint,
+                     "The server (default: the config's own listener)")
+        ->type_name("URL")
+        ->envname("LAYOVER_ENDPOINT");
+    add_config_file(*command, source,
+                    "The server's config file, for its listener and its data folder");
+    add_setting(*command, source, kServeFlags.front());
+    command
+        ->add_option("--ca-file", control.ca_file, "Trust these certificates, and not the system's")
+        ->type_name("FILE");
+    command->add_flag("--json", control.json, "Print the answer as JSON");
+    command->footer(
+        "An admin key comes from LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY, else from "
+        "AWS_ACCESS_KEY_ID and\nAWS_SECRET_ACCESS_KEY, else from the data folder.");
+    return command;
+  };
+  const auto parameter = [&](CLI::App* command, const char* option, const char* name,
+                             const char* help) {
+    return command->add_option_function<std::string>(
+        option, [&control, name](const std::string& value) { control.query.add(name, value); },
+        help);
+  };
+  add("status", "Show the ledger, the queues, and what costs money");
+  CLI::App* trace = add("trace", "Tell what happened to a key's uploads, with times");
+  parameter(trace, "key", "key", "The object's key")->required();
+  parameter(trace, "--bucket", "bucket", "Needed if there are several")->type_name("NAME");
+  for (CLI::App* command :
+       {add("pause", "Send uploads straight to the durable store, or stop expiry (gc)"),
+        add("resume", "End a pause")}) {
+    parameter(command, "what", "what", "uploads or gc")
+        ->required()
+        ->check(CLI::IsMember({"uploads", "gc"}));
+  }
+  add("drain", "Pause uploads, and move all that is in RAM to the durable store");
+  add("resend", "Send again the events that were set aside");
 }
 
 CLI::App* add_bench(CLI::App& app, BenchFlags& flags) {
@@ -102,9 +153,11 @@ Result<int> run(int argc, char** argv) {
                "layover");
   app.set_version_flag("--version", "layover " LAYOVER_VERSION);
   app.require_subcommand(0, 1);
-  ServeFlags serve_flags;
+  ConfigSource source;
+  Control control;
   BenchFlags bench_flags;
-  const CLI::App* serve_command = add_serve(app, serve_flags);
+  const CLI::App* serve_command = add_serve(app, source);
+  add_controls(app, source, control);
   const CLI::App* bench_command = add_bench(app, bench_flags);
   try {
     app.parse(argc, argv);
@@ -113,10 +166,10 @@ Result<int> run(int argc, char** argv) {
   }
 
   if (serve_command->parsed()) {
-    Config config = TRY(load_config(serve_flags.config, std::move(serve_flags.overrides)));
-    TRY(serve(std::move(config)));
+    TRY(serve_command->count("--check") > 0 ? check_config(source) : serve(std::move(source)));
     return 0;
   }
+  if (!control.call.empty()) return TRY(run_control(control, source)) ? 0 : 1;
   if (bench_command->parsed()) return TRY(run_bench(bench_flags)) ? 0 : 1;
   fmt::print(stderr, "{}", app.help());
   return 2;

@@ -3,22 +3,10 @@
 #include "api/sqs/sqs_api.h"
 #include "app/data_dir.h"
 #include "app/machine.h"
-#include "base/environment.h"
 #include "bench/bench.h"
 
 namespace layover::app {
 namespace {
-
-Result<aws::Credentials> find_credentials() {
-  aws::Credentials credentials{environment("AWS_ACCESS_KEY_ID"),
-                               environment("AWS_SECRET_ACCESS_KEY"),
-                               environment("AWS_SESSION_TOKEN")};
-  if (!credentials.access_key.empty() && !credentials.secret_key.empty()) return credentials;
-  if (const auto key = TRY(key_from_environment()))
-    return aws::Credentials{key->access_key, key->secret_key};
-  return fail(kInvalidArgument,
-              "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, as `. layover-data/key.env` does");
-}
 
 Result<bench::Scenario> make_scenario(const BenchFlags& flags) {
   bench::Scenario scenario;
@@ -28,7 +16,7 @@ Result<bench::Scenario> make_scenario(const BenchFlags& flags) {
                                  : TRY(net::Endpoint::parse(flags.upload_endpoint));
   scenario.authorities = flags.ca_file;
   scenario.tls_groups = flags.tls_groups;
-  scenario.credentials = TRY(find_credentials());
+  scenario.credentials = TRY(client_credentials(Config().data_dir));
   scenario.region = flags.region;
   scenario.bucket = flags.bucket;
   if (flags.queue.contains("://")) {

@@ -2,49 +2,19 @@
 
 #include <algorithm>
 
+#include "app/bucket_config.h"
+#include "aws/credential_chain.h"
+#include "base/environment.h"
 #include "base/text.h"
-#include "queue/settings.h"
 
 namespace layover::app {
 namespace {
 
 constexpr uint64_t kLeastMemory = 2 * kMiB;
 
-bool is_bucket_name(std::string_view name) {
-  return name.size() >= 3 && name.size() <= 63 && is_word(name, "-.") && name == to_lower(name) &&
-         is_word(name.substr(0, 1), "") && is_word(name.substr(name.size() - 1), "") &&
-         !name.contains("..");
-}
-
-BucketConfig read_bucket(SettingsReader table, const std::string& name) {
-  if (!is_bucket_name(name)) {
-    table.complain("", "a bucket's name is 3 to 63 lower-case letters, digits, hyphens and dots");
-  }
-  BucketConfig bucket{{name, events::GroupRule::parse(events::GroupRule::kFirstFolder).value()},
-                      name};
-  std::ranges::replace(bucket.queue, '.', '-');
-  bucket.queue += ".fifo";
-
-  landing::Bucket& rules = bucket.rules;
-  table.read("group", rules.groups, events::GroupRule::parse);
-  table.read_choice("release", rules.release, {"ack", "read", "delete"});
-  table.read("spill_after", rules.spill_after);
-  table.read("ttl", rules.ttl, 1s);
-  table.read("linger", rules.linger);
-  table.read_size("max_size", rules.max_object_bytes);
-  if (rules.max_object_bytes > 5 * kGiB)
-    table.complain("max_size", "S3 allows one upload at most 5GiB");
-
-  table.read("queue", bucket.queue);
-  if (bucket.queue.empty()) {
-    if (rules.release == landing::Release::kAck)
-      table.complain("queue", R"(without a queue, release must be "read" or "delete")");
-  } else if (!queue::initial_attributes(bucket.queue, {{"FifoQueue", "true"}})) {
-    table.complain(
-        "queue",
-        "it must be a FIFO queue's name, of letters, digits, hyphens and underscores, and .fifo");
-  }
-  return bucket;
+Result<std::string> parse_region(std::string_view text) {
+  if (is_word(text, "-")) return to_lower(text);
+  return fail(kInvalidArgument, "it must be a name like us-east-1");
 }
 
 void read_listeners(SettingsReader& root, Config& config) {
@@ -55,6 +25,8 @@ void read_listeners(SettingsReader& root, Config& config) {
   SettingsReader tls = root.table("tls");
   tls.read("cert", config.tls_cert);
   tls.read("key", config.tls_key);
+  config.tls_authorities = environment("AWS_CA_BUNDLE");
+  tls.read("ca_file", config.tls_authorities);
 
   const auto& open = config.public_listen;
   const bool has_certificate = !config.tls_cert.empty() && !config.tls_key.empty();
@@ -86,25 +58,53 @@ void read_limits(SettingsReader& root, Config& config) {
   http.read("header_timeout", config.http.header, 100ms);
   http.read("stall_timeout", config.http.stall, 100ms);
   http.read("idle_timeout", config.http.idle, 100ms);
+  http.read("upstream_timeout", config.upstream_timeout, 100ms);
   http.read("shutdown_grace", config.shutdown_grace);
+}
+
+void read_overflow(SettingsReader table, Config& config) {
+  OverflowConfig& overflow = config.overflow.emplace();
+  overflow.region = config.region;
+  table.read("region", overflow.region, parse_region);
+  const Result<net::Endpoint> usual = aws::service_endpoint("s3", overflow.region);
+  if (!usual && !table.has("endpoint")) table.complain("endpoint", usual.error().message);
+  overflow.endpoint = usual.value_or(net::Endpoint());
+  table.read("endpoint", overflow.endpoint, net::Endpoint::parse);
+  if (!table.has("region")) overflow.region = region_of(overflow.endpoint, config.region);
+  if (overflow.endpoint == config.listen || overflow.endpoint == config.advertise) {
+    table.complain("endpoint", "that is this server itself; give S3's");
+  }
+}
+
+void read_key(SettingsReader& table, std::vector<aws::Key>& keys) {
+  aws::Key key;
+  table.read("access_key", key.access_key);
+  table.read_secret("secret_key", key.secret_key);
+  table.read_choice("role", key.role, {"upload", "consume", "admin"});
+  if (!table.has("role")) table.complain("role", "a key needs a role: upload, consume or admin");
+  if (const Result<> usable = aws::check_key(key); !usable)
+    table.complain("", usable.error().message);
+  if (std::ranges::find(keys, key.access_key, &aws::Key::access_key) != keys.end())
+    table.complain("access_key", "an earlier key has it too");
+  keys.push_back(std::move(key));
 }
 
 }  // namespace
 
-Result<Config> load_config(const Path& file, Overrides overrides) {
-  SettingsReader root = TRY(SettingsReader::open(file, std::move(overrides)));
+Result<Config> ConfigSource::load() const {
+  SettingsReader root = TRY(SettingsReader::open(file, overrides));
   Config config;
   root.read("data_dir", config.data_dir);
-  root.read("region", config.region);
-  if (!is_word(config.region, "-")) root.complain("region", "it must be a name like us-east-1");
+  for (const char* variable : {"AWS_DEFAULT_REGION", "AWS_REGION"})
+    config.region = parse_region(environment(variable)).value_or(config.region);
+  root.read("region", config.region, parse_region);
+  root.read_choice("log_format", config.json_log, {"text", "json"});
   read_listeners(root, config);
   read_limits(root, config);
-
-  SettingsReader buckets = root.table("buckets");
-  std::vector<std::string> names = buckets.keys();
-  if (names.empty()) names = {"landing"};
-  for (const std::string& name : names)
-    config.buckets.push_back(read_bucket(buckets.table(name), name));
+  if (SettingsReader overflow = root.table("overflow"); root.has("overflow"))
+    read_overflow(std::move(overflow), config);
+  config.buckets = read_buckets(root.table("buckets"), config);
+  for (SettingsReader& key : root.tables("keys")) read_key(key, config.keys);
   TRY(root.finish());
   return config;
 }

@@ -5,14 +5,33 @@
 #include <vector>
 
 #include "app/settings_reader.h"
+#include "aws/keyring.h"
 #include "landing/bucket.h"
 #include "net/server.h"
 
 namespace layover::app {
 
+struct TargetConfig {
+  enum class Kind : uint8_t { kEmbeddedQueue, kSqs, kSns, kLambda, kWebhook };
+
+  Kind kind = Kind::kEmbeddedQueue;
+  std::string name;  // A queue's name, or an ARN.
+  net::Url url;      // Of SNS and Lambda, only the endpoint.
+  std::string region;
+  std::string secret;
+  events::Filter filter;
+};
+
 struct BucketConfig {
-  landing::Bucket rules;
-  std::string queue;  // An embedded queue's name. Empty: no events.
+  landing::Bucket rules;  // Without its targets.
+  std::string overflow_bucket;
+  std::optional<TargetConfig> queue;
+  std::vector<TargetConfig> notify;
+};
+
+struct OverflowConfig {
+  net::Endpoint endpoint;
+  std::string region;
 };
 
 // Every setting, with its default. docs/configuration.md describes them.
@@ -24,9 +43,11 @@ struct Config {
   bool allow_plain_public = false;
   std::string region = "us-east-1";
   size_t threads = usable_cores();
+  bool json_log = false;
 
   Path tls_cert;
   Path tls_key;
+  Path tls_authorities;  // Empty: the system's.
 
   uint64_t memory_limit_bytes = 0;  // Zero: worked out from the machine.
   Path memory_dir = "/dev/shm";
@@ -35,12 +56,20 @@ struct Config {
   uint64_t min_free_bytes = 512 * kMiB;
 
   net::ServerLimits http;
+  Duration upstream_timeout = 10s;
   Duration shutdown_grace = 20s;
 
+  std::optional<OverflowConfig> overflow;
   std::vector<BucketConfig> buckets;
+  std::vector<aws::Key> keys;  // Beside the first.
 };
 
-// `file` may be empty. An error names the file and the line, or the flag, and the cause.
-Result<Config> load_config(const Path& file, Overrides overrides);
+struct ConfigSource {
+  Path file;  // May be empty.
+  Overrides overrides;
+
+  // Blocks. An error names the file and the line, or the flag, and the cause.
+  Result<Config> load() const;
+};
 
 }  // namespace layover::app

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
-
 #include "base/encoding.h"
 #include "base/environment.h"
 #include "base/text.h"
@@ -16,16 +14,20 @@ constexpr std::string_view kVersion = "1";
 
 using Assignments = std::map<std::string, std::string, std::less<>>;
 
-// The NAME=VALUE lines of a file that is written with `content` if it is missing.
-Result<Assignments> read_or_create(const Path& path, std::string_view content) {
-  if (failed_with(read_file(path), kNoSuchFile)) TRY(write_file_durably(path, content));
-  const std::string text = TRY(read_file(path));
+// A file's NAME=VALUE lines.
+Result<Assignments> read_assignments(const Path& path) {
+  const std::string text = TRY(read_text_file(path));
   Assignments values;
   for (std::string_view line : split(text, '\n')) {
     if (line.starts_with("export ")) line.remove_prefix(7);
     values.emplace(cut(line, '='));
   }
   return values;
+}
+
+Result<Assignments> read_or_create(const Path& path, std::string_view content) {
+  if (failed_with(read_file(path), kNoSuchFile)) TRY(write_file_durably(path, content));
+  return read_assignments(path);
 }
 
 Result<aws::Key> checked(aws::Key key, std::string_view source) {
@@ -60,8 +62,7 @@ Result<DataDir> DataDir::open(const Path& path) {
 }
 
 Result<aws::Key> DataDir::own_key() const {
-  std::string id = "LAYOVER" + to_hex(random_bytes(8)).substr(0, 13);
-  std::ranges::transform(id, id.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
+  const std::string id = "LAYOVER" + to_upper(to_hex(random_bytes(8))).substr(0, 13);
   Assignments values = TRY(read_or_create(
       key_file(), fmt::format("export AWS_ACCESS_KEY_ID={}\nexport AWS_SECRET_ACCESS_KEY={}\n", id,
                               to_hex(random_bytes(20)))));
@@ -73,6 +74,19 @@ Result<std::optional<aws::Key>> key_from_environment() {
   aws::Key key{environment("LAYOVER_ACCESS_KEY"), environment("LAYOVER_SECRET_KEY")};
   if (key.access_key.empty() && key.secret_key.empty()) return std::nullopt;
   return checked(std::move(key), "LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY");
+}
+
+Result<aws::Credentials> client_credentials(const Path& data_dir) {
+  if (const auto key = TRY(key_from_environment()))
+    return aws::Credentials{key->access_key, key->secret_key};
+  aws::Credentials given{environment("AWS_ACCESS_KEY_ID"), environment("AWS_SECRET_ACCESS_KEY"),
+                         environment("AWS_SESSION_TOKEN")};
+  if (!given.access_key.empty() && !given.secret_key.empty()) return given;
+  if (auto values = read_assignments(data_dir / DataDir::kKeyFile))
+    return aws::Credentials{(*values)["AWS_ACCESS_KEY_ID"], (*values)["AWS_SECRET_ACCESS_KEY"]};
+  return fail(kInvalidArgument,
+              "there is no key: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
+              "LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY");
 }
 
 }  // namespace layover::app

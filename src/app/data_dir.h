@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "aws/credentials.h"
 #include "aws/keyring.h"
 #include "base/file.h"
 #include "base/id.h"
@@ -13,7 +14,8 @@ struct DataDir {
   // Makes it, and the node's identity, if they are new.
   static Result<DataDir> open(const Path& path);
 
-  Path key_file() const { return path / "key.env"; }
+  static constexpr std::string_view kKeyFile = "key.env";
+  Path key_file() const { return path / kKeyFile; }
 
   // The key in `key_file`, which is generated if there is none.
   Result<aws::Key> own_key() const;
@@ -27,5 +29,8 @@ struct DataDir {
 
 // From LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY. Nothing if neither is set.
 Result<std::optional<aws::Key>> key_from_environment();
+
+// The key that a command signs with: Layover's variables, else AWS's, else the data folder's key.
+Result<aws::Credentials> client_credentials(const Path& data_dir);
 
 }  // namespace layover::app

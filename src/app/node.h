@@ -5,6 +5,7 @@
 #include "api/router.h"
 #include "app/config.h"
 #include "app/data_dir.h"
+#include "app/outside.h"
 #include "landing/landing.h"
 #include "net/server.h"
 
@@ -14,15 +15,14 @@ namespace layover::app {
 class Node {
  public:
   // Binds the ports and recovers what an earlier process left. Blocks.
-  static Result<std::unique_ptr<Node>> open(Config config);
+  static Result<std::unique_ptr<Node>> open(ConfigSource source);
 
-  Node(Config config, DataDir data_dir, uint64_t memory_bytes);
+  Node(ConfigSource source, Config config, DataDir data_dir, uint64_t memory_bytes);
 
   // Serves until `stop` is set. Then it finishes the open requests and spills what is left.
   // Blocks, and calls `on_ready` once requests are taken.
   Result<> run(const Latch& stop, const std::function<void()>& on_ready);
 
-  EventLoops& loops() { return loops_; }
   const Config& config() const { return config_; }
   const DataDir& data_dir() const { return data_dir_; }
   uint64_t memory_bytes() const { return memory_bytes_; }
@@ -33,18 +33,30 @@ class Node {
   std::optional<net::Endpoint> public_endpoint() const;
 
  private:
+  // In node.cc.
   Result<> open_keys();
   Result<> open_listeners();
-  Result<> open_storage();
-  Result<> open_apis();
+  Result<> open_durable_store();
+  Result<> open_landing();
+  Result<events::Target*> open_target(const TargetConfig& target);
+  void open_apis();
+  Result<std::vector<aws::Key>> all_keys(std::vector<aws::Key> configured) const;
+
+  // In node_running.cc.
   Async<> serve(Latch stop, const std::function<void()>& on_ready);
+  Task<> stop_requests();
   Task<> keep_moving(Latch stop);
   Task<> keep_house(Latch stop);
+  void reload_certificate();
+  void reload_keys();
 
+  const ConfigSource source_;
   const Config config_;
   const DataDir data_dir_;
   const uint64_t memory_bytes_;
+  aws::Key first_key_;
   bool key_is_generated_ = false;
+  std::string key_reload_failure_;
 
   memory::BufferPool buffers_;
   EventLoops loops_;
@@ -53,6 +65,7 @@ class Node {
   std::unique_ptr<memory::Spool> spool_;
   digest::Md5Lanes md5_lanes_;
   std::unique_ptr<store::Intake> intake_;
+  std::unique_ptr<Outside> outside_;
   std::unique_ptr<store::DurableStore> durable_;
   std::unique_ptr<journal::Journal> upload_journal_;
   std::unique_ptr<queue::Queues> queues_;
@@ -61,6 +74,7 @@ class Node {
   std::unique_ptr<landing::Landing> landing_;
 
   std::unique_ptr<aws::Keyring> keys_;
+  api::admin::RequestMetrics request_metrics_;
   std::unique_ptr<api::s3::S3Api> s3_;
   std::unique_ptr<api::sqs::SqsApi> sqs_;
   std::unique_ptr<api::admin::AdminApi> admin_;

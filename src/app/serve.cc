@@ -28,8 +28,8 @@ void print_welcome(const Node& node) {
   fmt::print("  data      {}\n  memory    {}\n", node.data_dir().path.string(),
              format_size(node.memory_bytes()));
   for (const BucketConfig& bucket : config.buckets) {
-    fmt::print("  bucket    {}{}{}\n", bucket.rules.name,
-               bucket.queue.empty() ? "" : ", with events on ", bucket.queue);
+    fmt::print("  bucket    {}{}{}\n", bucket.rules.name, bucket.queue ? ", with events on " : "",
+               bucket.queue ? bucket.queue->name : "");
   }
 
   const BucketConfig& first = config.buckets.front();
@@ -43,9 +43,9 @@ void print_welcome(const Node& node) {
   fmt::print("\nUpload something, read it back, and see its event:\n");
   if (node.key_is_generated()) fmt::print("  . {}\n", shell_word(key_file));
   fmt::print("  echo hello | {} -T - {}\n  {} {}\n", curl("s3"), object, curl("s3"), object);
-  if (!first.queue.empty()) {
+  if (first.queue) {
     fmt::print("  {} -d 'Action=ReceiveMessage&VisibilityTimeout=0' {}\n", curl("sqs"),
-               shell_word(fmt::format("{}/{}/{}", url, api::sqs::kAccount, first.queue)));
+               shell_word(fmt::format("{}/{}/{}", url, api::sqs::kAccount, first.queue->name)));
   }
   std::fflush(stdout);
 }
@@ -76,10 +76,41 @@ class StopSignal {
 
 }  // namespace
 
-Result<> serve(Config config) {
+Result<> check_config(const ConfigSource& source) {
+  constexpr std::array kReleases{"ack", "read", "delete"};
+  const Config config = TRY(source.load());
+  const auto print_target = [](std::string_view use, const TargetConfig& target) {
+    fmt::print("  {} {} at {}, prefix {:?}, suffix {:?}\n", use,
+               target.name.empty() ? "a webhook" : target.name,
+               target.url.endpoint.host.empty() ? "this server" : target.url.endpoint.url(),
+               target.filter.prefix, target.filter.suffix);
+  };
+  fmt::print(
+      "listen {}, region {}, memory {}\n", config.listen.url(), config.region,
+      config.memory_limit_bytes > 0 ? format_size(config.memory_limit_bytes) : "from the machine");
+  if (config.public_listen) fmt::print("public {}\n", config.public_listen->url());
+  if (config.overflow)
+    fmt::print("overflow {}, region {}\n", config.overflow->endpoint.url(),
+               config.overflow->region);
+  for (const BucketConfig& bucket : config.buckets) {
+    const landing::Bucket& rules = bucket.rules;
+    fmt::print("bucket {}: release on {}, spill after {} ms to {}, ttl {} s, at most {}\n",
+               rules.name, kReleases.at(std::to_underlying(rules.release)),
+               rules.spill_after.count(),
+               config.overflow ? bucket.overflow_bucket : "the data folder", rules.ttl / 1s,
+               format_size(rules.max_object_bytes));
+    if (bucket.queue) print_target("queue", *bucket.queue);
+    for (const TargetConfig& target : bucket.notify) print_target("notify", target);
+  }
+  for (const aws::Key& key : config.keys)
+    fmt::print("key {}: {}\n", key.access_key, name_of(key.role));
+  return ok();
+}
+
+Result<> serve(ConfigSource source) {
   std::signal(SIGHUP, SIG_IGN);  // Certificate tools send it, and files are watched anyway.
   const StopSignal stop;
-  const auto node = TRY(Node::open(std::move(config)));
+  const auto node = TRY(Node::open(std::move(source)));
   TRY(node->run(stop.received(), [&] { print_welcome(*node); }));
   log::info("stopped");
   return ok();

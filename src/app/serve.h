@@ -5,6 +5,9 @@
 namespace layover::app {
 
 // Runs a node until SIGTERM or SIGINT. Blocks.
-Result<> serve(Config config);
+Result<> serve(ConfigSource source);
+
+// Prints what the settings come to, without secrets.
+Result<> check_config(const ConfigSource& source);
 
 }  // namespace layover::app

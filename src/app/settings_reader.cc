@@ -40,11 +40,11 @@ struct SettingsReader::File {
 
 Result<SettingsReader> SettingsReader::open(const Path& file, Overrides overrides) {
   auto state = std::make_shared<File>(file, std::move(overrides));
-  const std::string content = file.empty() ? "" : TRY(read_file(file));
+  const std::string content = file.empty() ? "" : TRY(read_text_file(file));
   try {
     state->root = toml::parse(content);
   } catch (const toml::parse_error& error) {
-    return fail(kInvalidArgument, "{}:{}: this is not valid TOML in UTF-8: {}", file.string(),
+    return fail(kInvalidArgument, "{}:{}: this is not valid TOML: {}", file.string(),
                 error.source().begin.line, error.description());
   }
   Table& root = state->tables.emplace_back(&state->root);
@@ -110,6 +110,18 @@ void SettingsReader::read(std::string_view key, Path& into) {
   if (given->empty()) complain(key, "the path is empty");
   into = file_->overrides.contains(table_->full_name(key)) ? Path(*given)
                                                            : file_->path.parent_path() / *given;
+}
+
+void SettingsReader::read_secret(std::string_view key, std::string& into) {
+  const std::string file_key = fmt::format("{}_file", key);
+  Path path;
+  read(key, into);
+  read(file_key, path);
+  if (path.empty()) return;
+  const Result<std::string> content = read_text_file(path);
+  if (!content) complain(file_key, content.error().message);
+  if (has(key)) complain(file_key, fmt::format("give it or {}, not both", key));
+  into = trim(content.value_or(""));
 }
 
 std::optional<size_t> SettingsReader::choice(std::string_view key,

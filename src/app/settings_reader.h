@@ -48,6 +48,9 @@ class SettingsReader {
   void read_count(std::string_view key, size_t& into, size_t least, size_t most);
   void read_list(std::string_view key, std::vector<std::string>& into);
 
+  // From `key`, or from the file that `key`_file names.
+  void read_secret(std::string_view key, std::string& into);
+
   // A relative path in the file starts from the file's folder.
   void read(std::string_view key, Path& into);
 

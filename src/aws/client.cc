@@ -18,26 +18,6 @@ namespace json = boost::json;
 constexpr size_t kLargestDocument = 16 * kMiB;
 constexpr size_t kLongestComplaint = 300;
 
-struct Complaint {
-  std::string code;
-  std::string message;
-};
-
-// From the XML of S3, STS and SNS, or the JSON of SQS and Lambda.
-Complaint parse_complaint(const net::Fields& headers, const std::string& body) {
-  if (pugi::xml_document xml; xml.load_string(body.c_str())) {
-    const pugi::xml_node error =
-        xml.find_node([](pugi::xml_node node) { return !node.child("Code").empty(); });
-    return {error.child_value("Code"), error.child_value("Message")};
-  }
-  json::error_code ignored;
-  const json::value document = json::parse(body, ignored);
-  const std::string_view type =
-      headers.find("x-amzn-errortype").value_or(text_at(document, "/__type"));
-  return {std::string(type.substr(type.find('#') + 1)),
-          std::string(text_at(document, "/message")).append(text_at(document, "/Message"))};
-}
-
 ErrorCode classify(int status, std::string_view code) {
   constexpr std::array kPassing{"Throttl",
                                 "RequestTimeout",
@@ -60,16 +40,33 @@ ErrorCode classify(int status, std::string_view code) {
 
 }  // namespace
 
+Complaint parse_complaint(const net::Fields& headers, const std::string& body) {
+  if (pugi::xml_document xml; xml.load_string(body.c_str())) {
+    const pugi::xml_node error =
+        xml.find_node([](pugi::xml_node node) { return !node.child("Code").empty(); });
+    return {error.child_value("Code"), error.child_value("Message")};
+  }
+  json::error_code ignored;
+  const json::value document = json::parse(body, ignored);
+  const std::string_view type =
+      headers.find("x-amzn-errortype").value_or(text_at(document, "/__type"));
+  return {std::string(type.substr(type.find('#') + 1)),
+          std::string(text_at(document, "/message")).append(text_at(document, "/Message"))};
+}
+
+Failure Complaint::as_failure(int status) const {
+  // A signature error repeats the request, with its session token.
+  const std::string words = code.contains("Signature") ? "" : message.substr(0, kLongestComplaint);
+  if (code.empty() && words.empty()) return fail(classify(status, code), "status {}", status);
+  return fail(classify(status, code), "status {} {:?}", status,
+              code + (words.empty() ? "" : ": ") + words);
+}
+
 Async<net::IncomingResponse> require_success(Async<net::IncomingResponse> answer) {
   net::IncomingResponse response = CO_TRY(co_await std::move(answer));
   if (response.status / 100 == 2) co_return response;
-  const Complaint complaint = parse_complaint(
-      response.headers, (co_await net::read_all(*response.body, kMiB)).value_or(""));
-  // A signature error repeats the request, with its session token.
-  const std::string words =
-      complaint.code.contains("Signature") ? "" : complaint.message.substr(0, kLongestComplaint);
-  co_return fail(classify(response.status, complaint.code), "status {} {:?}", response.status,
-                 complaint.code + (words.empty() ? "" : ": ") + words);
+  const std::string body = (co_await net::read_all(*response.body, kMiB)).value_or("");
+  co_return parse_complaint(response.headers, body).as_failure(response.status);
 }
 
 Async<std::string> read_document(net::IncomingResponse response) {
@@ -78,39 +75,63 @@ Async<std::string> read_document(net::IncomingResponse response) {
 
 Async<net::IncomingResponse> Client::send(net::OutgoingRequest request, std::string service,
                                           std::string payload_hash) {
+  return require_success(
+      send_unjudged(std::move(request), std::move(service), std::move(payload_hash)));
+}
+
+Async<net::IncomingResponse> Client::send_unjudged(net::OutgoingRequest request,
+                                                   std::string service, std::string payload_hash) {
   const Credentials credentials = CO_TRY(co_await credentials_.get());
   sign(request, {credentials, region_, service, clock_.now()}, payload_hash);
-  co_return co_await require_success(http_.send(request));
+  co_return co_await http_.send(request);
 }
 
 Async<std::string> Client::post(net::OutgoingRequest request, std::string service,
                                 std::string body) {
   std::string hash = sha256_hex(body);
-  request.body = memory::string_body(std::move(body));
+  if (!body.empty()) request.body = memory::string_body(std::move(body));
   co_return co_await read_document(
       CO_TRY(co_await send(std::move(request), std::move(service), std::move(hash))));
 }
 
 Async<json::object> Client::call_sqs(net::Endpoint endpoint, std::string action,
                                      json::object parameters) {
-  net::OutgoingRequest request{
-      std::move(endpoint),
-      "POST",
-      "/",
-      {{"content-type", "application/x-amz-json-1.0"}, {"x-amz-target", "AmazonSQS." + action}}};
+  net::OutgoingRequest request = sqs_request(std::move(endpoint), action);
   const std::string body =
       CO_TRY(co_await post(std::move(request), "sqs", json::serialize(parameters)));
+  co_return parse_sqs_answer(body);
+}
+
+Result<json::object> parse_sqs_answer(std::string_view body) {
   json::error_code ignored;
   json::value answer = json::parse(body.empty() ? "{}" : body, ignored);
-  if (!answer.is_object())
-    co_return fail(kTryAgain, "the answer to {} is not a JSON object", action);
-  co_return std::move(answer.get_object());
+  if (!answer.is_object()) return fail(kTryAgain, "the queue's answer is not a JSON object");
+  return std::move(answer.get_object());
 }
 
 net::OutgoingRequest s3_request(const net::Endpoint& endpoint, std::string method,
                                 std::string_view bucket, std::string_view key) {
   return {endpoint, std::move(method),
           fmt::format("/{}{}{}", bucket, key.empty() ? "" : "/", url_encode(key, UrlStyle::kPath))};
+}
+
+std::span<const json::value> list_in(const json::object& object, std::string_view member) {
+  const json::value* list = object.if_contains(member);
+  if (list == nullptr || !list->is_array()) return {};
+  return list->get_array();
+}
+
+net::OutgoingRequest sqs_request(net::Endpoint endpoint, std::string_view action) {
+  return {std::move(endpoint),
+          "POST",
+          "/",
+          {{"content-type", "application/x-amz-json-1.0"},
+           {"x-amz-target", fmt::format("AmazonSQS.{}", action)}}};
+}
+
+net::OutgoingRequest form_request(net::Endpoint endpoint) {
+  return {
+      std::move(endpoint), "POST", "/", {{"content-type", "application/x-www-form-urlencoded"}}};
 }
 
 std::string_view text_at(const json::value& document, std::string_view pointer) {

@@ -16,6 +16,17 @@ inline constexpr ErrorCode kConditionFailed{"ConditionFailed", Fault::kPrecondit
 inline constexpr ErrorCode kOutOfRange{"OutOfRange", Fault::kRange};
 inline constexpr ErrorCode kRefused{"Refused", Fault::kInvalid};
 
+// What a service said was wrong.
+struct Complaint {
+  std::string code;
+  std::string message;
+
+  Failure as_failure(int status) const;
+};
+
+// From the XML of S3, STS and SNS, or the JSON of SQS and Lambda.
+Complaint parse_complaint(const net::Fields& headers, const std::string& body);
+
 // Passes on a 2xx answer, and turns any other into an error.
 Async<net::IncomingResponse> require_success(Async<net::IncomingResponse> answer);
 
@@ -34,12 +45,18 @@ class Client {
   Async<net::IncomingResponse> send(net::OutgoingRequest request, std::string service,
                                     std::string payload_hash);
 
+  // Gives the answer whatever its status.
+  Async<net::IncomingResponse> send_unjudged(net::OutgoingRequest request, std::string service,
+                                             std::string payload_hash);
+
   // Sends `body`, and gives the answer's body.
   Async<std::string> post(net::OutgoingRequest request, std::string service, std::string body);
 
   // One call of SQS's JSON protocol.
   Async<boost::json::object> call_sqs(net::Endpoint endpoint, std::string action,
                                       boost::json::object parameters);
+
+  const net::HttpClient& http() const { return http_; }
 
  private:
   net::HttpClient& http_;
@@ -51,6 +68,16 @@ class Client {
 // The request for an object, or with an empty key for its bucket.
 net::OutgoingRequest s3_request(const net::Endpoint& endpoint, std::string method,
                                 std::string_view bucket, std::string_view key);
+
+Result<boost::json::object> parse_sqs_answer(std::string_view body);
+
+// Both still need a body.
+net::OutgoingRequest sqs_request(net::Endpoint endpoint, std::string_view action);
+net::OutgoingRequest form_request(net::Endpoint endpoint);
+
+// The elements of a member that is a list. None if there is no such member.
+std::span<const boost::json::value> list_in(const boost::json::object& object,
+                                            std::string_view member);
 
 // The string at a JSON pointer such as "/a/0/b". Empty if there is none.
 std::string_view text_at(const boost::json::value& document, std::string_view pointer);

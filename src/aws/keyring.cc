@@ -1,5 +1,8 @@
 #include "aws/keyring.h"
 
+#include <array>
+#include <mutex>
+
 #include "base/text.h"
 
 namespace layover::aws {
@@ -12,11 +15,26 @@ Result<> check_key(const Key& key) {
   return ok();
 }
 
-Keyring::Keyring(const std::vector<Key>& keys) {
+std::string_view name_of(Role role) {
+  return std::array{"upload", "consume", "admin"}.at(std::to_underlying(role));
+}
+
+Result<> Key::require(Role needed) const {
+  if (role == needed || role == Role::kAdmin) return ok();
+  return fail(kAccessDenied, "this needs a key with the role {}, and this key's is {}",
+              name_of(needed), name_of(role));
+}
+
+bool Keyring::replace(const std::vector<Key>& keys) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(given_, keys) == keys) return false;
+  keys_.clear();
   for (const Key& key : keys) keys_.emplace(key.access_key, std::make_shared<const Key>(key));
+  return true;
 }
 
 Result<std::shared_ptr<const Key>> Keyring::find(std::string_view access_key) const {
+  const std::shared_lock lock(mutex_);
   const auto key = keys_.find(access_key);
   if (key != keys_.end()) return key->second;
   return fail(kInvalidAccessKeyId, "this server has no such access key");

@@ -97,7 +97,7 @@ Result<Caller> verify_v2(const Verifier& verifier, const net::Request& request,
     TRY(check_skew(parse_http_date(amz_date.value_or(date)), verifier.clock.now()));
   }
 
-  const Caller caller{TRY(verifier.keys.find(access_key)), std::string(signature), presigned};
+  Caller caller{TRY(verifier.keys.find(access_key)), std::string(signature), presigned};
   const auto header = [&](std::string_view name) {
     return headers.find(name).value_or(presigned ? query.get(name) : "");
   };

@@ -63,6 +63,13 @@ std::optional<Time> parse_http_date(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<Time> parse_iso_date(std::string_view text) {
+  const size_t dot = std::min(text.find('.'), text.size());
+  const size_t zone = std::min(text.find_first_not_of(".0123456789", dot), text.size());
+  return parse_time(std::string(text.substr(0, dot)).append(text.substr(zone)),
+                    "%Y-%m-%dT%H:%M:%S%z");
+}
+
 std::optional<Time> parse_compact_date(std::string_view text) {
   return text.size() == 16 ? parse_time(text, kCompactDate) : std::nullopt;
 }

@@ -35,6 +35,7 @@ std::string iso_date(Time time);      // 2027-01-02T07:00:55.000Z
 std::string compact_date(Time time);  // 20270102T070055Z
 
 std::optional<Time> parse_http_date(std::string_view text);
+std::optional<Time> parse_iso_date(std::string_view text);  // To the second.
 std::optional<Time> parse_compact_date(std::string_view text);
 
 }  // namespace layover

@@ -10,6 +10,7 @@
 #include <array>
 #include <system_error>
 
+#include "base/text.h"
 #include "base/units.h"
 
 namespace layover {
@@ -115,6 +116,14 @@ Result<std::string> read_file(const Path& path) {
     content.append(piece.data(), got);
   }
   return content;
+}
+
+Result<std::string> read_text_file(const Path& path) {
+  constexpr std::string_view kMark = "\uFEFF";
+  const std::string text = TRY(read_file(path));
+  if (!is_utf8(text) || text.contains('\0'))
+    return fail(kInvalidArgument, "{} is not UTF-8 text; save it as that", path.string());
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 
 Result<> write_file_durably(const Path& path, std::string_view content) {

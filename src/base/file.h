@@ -56,6 +56,9 @@ class File {
 
 Result<std::string> read_file(const Path& path);
 
+// A file that a person wrote: UTF-8, and given without its byte-order mark.
+Result<std::string> read_text_file(const Path& path);
+
 // After a crash the file is whole, or as it was.
 Result<> write_file_durably(const Path& path, std::string_view content);
 

@@ -3,29 +3,37 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <utility>
 
-// One line a message, on standard error. Format users' text with {:?}, which quotes and escapes it.
+// One line a message, on standard error: as text, or as a JSON object. Fields are quoted and
+// escaped; users' text in the message itself must be formatted with {:?}.
 namespace layover::log {
 
 enum class Level : uint8_t { kInfo, kWarning, kError };
 
-void write(Level level, std::string_view message);
+using Fields = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
-template <class... Args>
-void info(fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::kInfo, fmt::format(format, std::forward<Args>(args)...));
-}
+void use_json(bool json);
 
-template <class... Args>
-void warning(fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
-}
+void write(Level level, Fields fields, std::string_view message);
 
-template <class... Args>
-void error(fmt::format_string<Args...> format, Args&&... args) {
-  write(Level::kError, fmt::format(format, std::forward<Args>(args)...));
-}
+template <Level kLevel>
+struct Writer {
+  template <class... Args>
+  void operator()(Fields fields, fmt::format_string<Args...> format, Args&&... args) const {
+    write(kLevel, fields, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  template <class... Args>
+  void operator()(fmt::format_string<Args...> format, Args&&... args) const {
+    write(kLevel, {}, fmt::format(format, std::forward<Args>(args)...));
+  }
+};
+
+inline constexpr Writer<Level::kInfo> info;
+inline constexpr Writer<Level::kWarning> warning;
+inline constexpr Writer<Level::kError> error;
 
 }  // namespace layover::log

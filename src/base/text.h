@@ -19,6 +19,7 @@ std::string_view view(const std::array<char, N>& bytes) {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 bool iequals(std::string_view a, std::string_view b);
 
 // What stands before and after the first `separator`; without one, the text and nothing.

@@ -5,69 +5,133 @@
 namespace layover::events {
 namespace {
 
+constexpr size_t kEagerCalls = 2;
+constexpr uint32_t kLeastStrikes = 5;
+
+// After this many calls in a row that delivered nothing, retries go out one batch at a time.
+constexpr size_t kOutageCalls = 8;
+
 Duration pause_after(uint32_t failures) {
   return std::min<Duration>(5s, 25ms * (1U << std::min(failures, 10U)));
 }
 
 }  // namespace
 
-void Publisher::enqueue(Ticket ticket, const std::string& group) {
+void Publisher::enqueue(Ticket ticket, const std::string& group, Time happened) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = groups_.try_emplace(group);
-  entry->second.events.emplace_back(ticket);
-  if (is_new) ready_.push_back(&*entry);
+  entry->second.events.emplace_back(ticket, happened);
   ++status_.pending;
+  if (!is_new) return;
+  entry->second.first_since = clock_.now();
+  ready_.push_back(&*entry);
 }
 
-Latch Publisher::caught_up(const std::string& group) {
+Publisher::Backlog Publisher::backlog(const std::string& group) {
   const std::scoped_lock lock(mutex_);
   if (const auto entry = groups_.find(group); entry != groups_.end()) {
     std::optional<Latch>& last = entry->second.events.back().delivered;
-    return last ? *last : last.emplace();
+    return {last ? *last : last.emplace(), std::max(0ms, clock_.now() - entry->second.first_since)};
   }
-  const Latch already;
-  already.set();
-  return already;
+  const Backlog none;
+  none.delivered.set();
+  return none;
 }
 
 void Publisher::dispatch(const Executor& executor) {
-  const Target::Limits limits = target_.limits();
+  start_senders(executor, false);
+}
+
+void Publisher::maintain(const Executor& executor) {
+  {
+    const Time now = clock_.now();
+    const std::scoped_lock lock(mutex_);
+    for (size_t left = fruitless_calls_ < kOutageCalls ? SIZE_MAX : target_.limits().batch;
+         left > 0 && !backing_off_.empty(); --left) {
+      const auto [due, group] = *backing_off_.begin();
+      if (due > now && due - now <= pause_after(UINT32_MAX))
+        break;  // Further off, the clock was stepped.
+      (group->second.strikes > 1 ? suspects_ : ready_).push_back(group);
+      backing_off_.erase(backing_off_.begin());
+    }
+  }
+  start_senders(executor, true);
+}
+
+void Publisher::start_senders(const Executor& executor, bool hurry) {
   std::unique_lock lock(mutex_);
-  const auto due = backing_off_.upper_bound(clock_.now());
-  for (auto entry = backing_off_.begin(); entry != due; ++entry) ready_.push_back(entry->second);
-  backing_off_.erase(backing_off_.begin(), due);
-  while (sending_ + starting_ < limits.calls && starting_ * limits.batch < ready_.size()) {
+  while (wants_sender(hurry)) {
     ++starting_;
     lock.unlock();
-    senders_.spawn(executor, send_while_ready());
+    senders_.spawn(executor, send_one_batch());
     lock.lock();
   }
 }
 
-Publisher::Status Publisher::status() const {
-  const std::scoped_lock lock(mutex_);
-  return status_;
+bool Publisher::wants_sender(bool hurry) const {
+  const Target::Limits limits = target_.limits();
+  const bool any_size = hurry || sending_ + starting_ < kEagerCalls;
+  const size_t batches =
+      ((ready_.size() + (any_size ? limits.batch - 1 : 0)) / limits.batch) + suspects_.size();
+  return sending_ + starting_ < limits.calls && starting_ < batches;
 }
 
-Task<> Publisher::send_while_ready() {
-  while (true) {
-    co_await yield();  // Uploads that are ready on this thread get to join the batch.
-    std::vector<Attempt> batch = take_batch();
-    if (batch.empty()) co_return;
-    co_await send(batch);
-    const std::scoped_lock lock(mutex_);
-    for (const Attempt& attempt : batch) settle(attempt);
-    --sending_;
-    if (ready_.empty()) co_return;
-    ++starting_;
+Publisher::Status Publisher::status() const {
+  const std::scoped_lock lock(mutex_);
+  Status status = status_;
+  bool failing = false;
+  for (const auto& [name, group] : groups_) {
+    status.oldest = std::min(status.oldest.value_or(Time::max()), group.events.front().happened);
+    failing = failing || group.failures > 0;
   }
+  if (!failing) status.failure.clear();
+  return status;
+}
+
+size_t Publisher::pending() const {
+  const std::scoped_lock lock(mutex_);
+  return status_.pending;
+}
+
+Task<> Publisher::send_one_batch() {
+  const Executor executor = co_await asio::this_coro::executor;
+  co_await yield();  // Uploads that are ready on this thread get to join the batch.
+  std::vector<Attempt> batch = take_batch();
+  if (batch.empty()) co_return;
+  co_await send(batch);
+
+  std::unique_lock lock(mutex_);
+  --sending_;
+  ++fruitless_calls_;
+  for (const Attempt& attempt : batch) {
+    if (!attempt.outcome) continue;
+    ++status_.delivered;
+    fruitless_calls_ = 0;
+    advance(*attempt.group);
+  }
+  for (const Attempt& attempt : batch) {
+    if (attempt.outcome) continue;
+    Group& group = attempt.group->second;
+    if (should_retry(group, attempt.outcome.error())) {
+      backing_off_.emplace(clock_.now() + pause_after(group.failures), attempt.group);
+    } else {
+      outbox_.set_aside(attempt.ticket, attempt.outcome.error());
+      advance(*attempt.group);
+    }
+  }
+  lock.unlock();
+  dispatch(executor);
 }
 
 std::vector<Publisher::Attempt> Publisher::take_batch() {
   std::vector<Attempt> batch;
   const std::scoped_lock lock(mutex_);
-  for (; !ready_.empty() && batch.size() < target_.limits().batch; ready_.pop_front()) {
-    batch.emplace_back(ready_.front(), ready_.front()->second.events.front().ticket);
+  // Suspects may hang, so they go first only while there are calls to spare.
+  const bool suspect =
+      !suspects_.empty() && (ready_.empty() || 2 * sending_ < target_.limits().calls);
+  std::deque<NamedGroup*>& from = suspect ? suspects_ : ready_;
+  for (; !from.empty() && batch.size() < (suspect ? 1 : target_.limits().batch); from.pop_front()) {
+    batch.emplace_back(from.front(), from.front()->second.events.front().ticket);
   }
   --starting_;
   if (!batch.empty()) {
@@ -95,25 +159,33 @@ Task<> Publisher::send(std::vector<Attempt>& batch) {
   }
 }
 
-void Publisher::settle(const Attempt& attempt) {
-  auto& [name, group] = *attempt.group;
-  if (!attempt.outcome) {
-    if (backing_off_.empty() && group.failures == 0) {
-      log::warning("{} did not take an event of {:?}, and will be asked again: {}", target_.name(),
-                   name, attempt.outcome.error().message);
-    }
-    backing_off_.emplace(clock_.now() + pause_after(++group.failures), attempt.group);
-    return;
+bool Publisher::should_retry(Group& group, const Error& error) {
+  const Time now = clock_.now();
+  if (now - logged_at_ >= 10s) {
+    log::warning({{"target", target_.name()}}, "an event was not taken, and will be sent again: {}",
+                 error.message);
+    logged_at_ = now;
   }
-  if (const auto& delivered = group.events.front().delivered) delivered->set();
-  group.events.pop_front();
-  group.failures = 0;
+  status_.failure = error.message;
+  const bool others_went_through =
+      group.failures > 0 && status_.delivered > group.delivered_at_failure;
+  group.delivered_at_failure = status_.delivered;
+  ++group.failures;
+  if (error.code.fault != Fault::kInvalid && !others_went_through) return true;
+  if (group.strikes++ == 0) group.first_strike = now;
+  return group.strikes < kLeastStrikes || now - group.first_strike < patience_;
+}
+
+void Publisher::advance(NamedGroup& group) {
+  std::list<Pending> events = std::move(group.second.events);
+  if (const auto& delivered = events.front().delivered) delivered->set();
+  events.pop_front();
   --status_.pending;
-  ++status_.delivered;
-  if (group.events.empty()) {
-    groups_.erase(groups_.find(name));
+  if (events.empty()) {
+    groups_.erase(groups_.find(group.first));
   } else {
-    ready_.push_back(attempt.group);
+    group.second = {std::move(events), clock_.now()};
+    ready_.push_back(&group);
   }
 }
 

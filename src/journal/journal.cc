@@ -63,6 +63,8 @@ Async<std::string> no_such_entry(EntryId id) {
 Result<std::unique_ptr<Journal>> Journal::open(const Options& options, const Clock& clock,
                                                BlockingPool& disk) {
   auto journal = std::make_unique<Journal>(options, clock, disk);
+  journal->archive_ =
+      TRY(MemoArchive::open(options, clock, std::bind_front(&Journal::place_memo, journal.get())));
   journal->log_ = TRY(Log::open(options, clock, std::bind_front(&Journal::apply, journal.get())));
   return journal;
 }
@@ -76,7 +78,10 @@ Result<> Journal::apply(Position position, std::string_view record) {
   next_id_ = std::max(next_id_, parsed->id + (parsed->kind == Kind::kNextId ? 0 : 1));
   if (parsed->kind == Kind::kEntry) place_entry(parsed->id, {position, parsed->note});
   if (parsed->kind == Kind::kRemoval) erase_entry(parsed->id);
-  if (parsed->kind == Kind::kMemo) place_memo(position, parsed->key, parsed->memo);
+  if (parsed->kind == Kind::kMemo) {
+    place_memo(parsed->key, parsed->memo);
+    note_memo_in(position.partition, parsed->memo);
+  }
   if (parsed->kind == Kind::kNote) {
     if (const auto entry = entries_.find(parsed->id); entry != entries_.end()) {
       entry->second.note = parsed->note;
@@ -140,7 +145,8 @@ Async<std::string> Journal::read(EntryId id) {
 void Journal::remember(const Id& key, Note value, Duration lifetime) {
   const Memo memo{value, clock_.now() + lifetime};
   const std::scoped_lock lock(mutex_);
-  place_memo(log_->append(encode(Kind::kMemo, key, memo)), key, memo);
+  place_memo(key, memo);
+  note_memo_in(log_->append(encode(Kind::kMemo, key, memo)).partition, memo);
 }
 
 std::optional<Note> Journal::recall(const Id& key) const {
@@ -159,14 +165,15 @@ Result<> Journal::reclaim() {
   log_->roll_if_old();
   const uint32_t active = log_->span().active;
   for (Log::Span span = log_->span(); span.oldest < active; span = log_->span()) {
-    const auto live_bytes = live_bytes_if_worth_dropping(span);
-    if (!live_bytes) break;
-    if (*live_bytes > 0) {
+    const auto usage = usage_if_worth_dropping(span);
+    if (!usage) break;
+    if (usage->entry_bytes > 0 || usage->memos_expire > clock_.now()) {
       TRY(log_->sync_blocking());
       TRY(log_->scan_oldest([this](Position position, std::string_view record) {
         copy_forward(position, record);
         return ok();
       }));
+      TRY(archive_.sync());
     }
     {
       const std::scoped_lock lock(mutex_);
@@ -178,19 +185,18 @@ Result<> Journal::reclaim() {
     usage_.erase(span.oldest);
     ++stats_.partitions_dropped;
   }
-  return ok();
+  return archive_.drop_expired(clock_.now());
 }
 
 // Only the oldest partition may go: a later one can hold the removal of an earlier one's entry.
-std::optional<uint64_t> Journal::live_bytes_if_worth_dropping(const Log::Span& span) {
-  const Time now = clock_.now();
+std::optional<Journal::Usage> Journal::usage_if_worth_dropping(const Log::Span& span) {
   const std::scoped_lock lock(mutex_);
-  uint64_t all_live = 0;
-  for (const auto& [number, usage] : usage_) all_live += usage.live_bytes(now);
-  const uint64_t live = usage_[span.oldest].live_bytes(now);
-  const bool stragglers = live * kStragglerShare <= span.oldest_bytes;
-  const bool mostly_dead = span.total_bytes > (2 * all_live) + options_.slack_bytes;
-  return stragglers || mostly_dead ? std::optional(live) : std::nullopt;
+  uint64_t live_bytes = 0;
+  for (const auto& [number, usage] : usage_) live_bytes += usage.entry_bytes;
+  const Usage oldest = usage_[span.oldest];
+  const bool stragglers = oldest.entry_bytes * kStragglerShare <= span.oldest_bytes;
+  const bool mostly_dead = span.total_bytes > (2 * live_bytes) + options_.slack_bytes;
+  return stragglers || mostly_dead ? std::optional(oldest) : std::nullopt;
 }
 
 void Journal::copy_forward(Position position, std::string_view record) {
@@ -203,9 +209,9 @@ void Journal::copy_forward(Position position, std::string_view record) {
     ++stats_.records_copied;
   } else if (parsed.kind == Kind::kMemo) {
     const std::scoped_lock lock(mutex_);
-    if (memos_.find(parsed.key, clock_.now()) != parsed.memo) return;
-    usage_[log_->append(record).partition].add_memo(position, parsed.memo);
-    ++stats_.records_copied;
+    // Even one that was replaced, since it may in turn hide one in the archive.
+    if (parsed.memo.expires > clock_.now() || memos_.find(parsed.key, clock_.now()))
+      archive_.add(parsed.key, parsed.memo);
   }
 }
 
@@ -213,13 +219,12 @@ Journal::Stats Journal::stats() const {
   const std::scoped_lock lock(mutex_);
   Stats stats = stats_;
   stats.entries = entries_.size();
-  stats.disk_bytes = log_->span().total_bytes;
+  stats.disk_bytes = log_->span().total_bytes + archive_.disk_bytes();
   return stats;
 }
 
-void Journal::Usage::add_memo(Position position, const Memo& memo) {
-  memo_bytes += footprint(position);
-  memos_expire = std::max(memos_expire, memo.expires);
+void Journal::note_memo_in(uint32_t partition, const Memo& memo) {
+  usage_[partition].memos_expire = std::max(usage_[partition].memos_expire, memo.expires);
 }
 
 void Journal::write_entry(EntryId id, Note note, std::string_view payload) {
@@ -239,12 +244,11 @@ void Journal::erase_entry(EntryId id) {
   entries_.erase(entry);
 }
 
-void Journal::place_memo(Position position, const Id& key, const Memo& memo) {
+void Journal::place_memo(const Id& key, const Memo& memo) {
   // One that has lapsed still replaces an earlier one that has not.
   const Time now = clock_.now();
   if (memo.expires <= now && !memos_.find(key, now)) return;
   memos_.put(key, memo);
-  usage_[position.partition].add_memo(position, memo);
 }
 
 }  // namespace layover::journal

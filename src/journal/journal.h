@@ -5,7 +5,7 @@
 #include <map>
 
 #include "journal/log.h"
-#include "journal/memos.h"
+#include "journal/memo_archive.h"
 
 namespace layover::journal {
 
@@ -59,7 +59,7 @@ class Journal {
     uint64_t entries = 0;
     uint64_t disk_bytes = 0;
     uint64_t partitions_dropped = 0;
-    uint64_t records_copied = 0;
+    uint64_t records_copied = 0;  // Entries, that is.
   };
   Stats stats() const;
 
@@ -72,21 +72,16 @@ class Journal {
   // What in one partition is still needed.
   struct Usage {
     uint64_t entry_bytes = 0;
-    uint64_t memo_bytes = 0;
     Time memos_expire;
-
-    void add_memo(Position position, const Memo& memo);
-    uint64_t live_bytes(Time now) const {
-      return entry_bytes + (memos_expire > now ? memo_bytes : 0);
-    }
   };
 
   Result<> apply(Position position, std::string_view record);
   void write_entry(EntryId id, Note note, std::string_view payload);
   void place_entry(EntryId id, Entry entry);
   void erase_entry(EntryId id);
-  void place_memo(Position position, const Id& key, const Memo& memo);
-  std::optional<uint64_t> live_bytes_if_worth_dropping(const Log::Span& span);
+  void place_memo(const Id& key, const Memo& memo);
+  void note_memo_in(uint32_t partition, const Memo& memo);
+  std::optional<Usage> usage_if_worth_dropping(const Log::Span& span);
   void copy_forward(Position position, std::string_view record);
 
   const Options options_;
@@ -100,6 +95,7 @@ class Journal {
   EntryId next_id_ = 1;
   Result<> disk_room_;
   Stats stats_;
+  MemoArchive archive_;
   std::unique_ptr<Log> log_;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/units.h"
+#include "events/event.h"
 #include "events/group.h"
 #include "events/target.h"
 
@@ -17,6 +18,12 @@ enum class Release : uint8_t {
   kDelete,  // DeleteObject alone.
 };
 
+// A further target, which outlives the landing zone, and the events that it gets.
+struct Route {
+  events::Target* target = nullptr;
+  events::Filter filter;
+};
+
 // A landing bucket's rules.
 struct Bucket {
   std::string name;
@@ -26,7 +33,9 @@ struct Bucket {
   Duration ttl = std::chrono::days(4);
   Duration linger = 5min;  // How long an object that was read can be read again.
   uint64_t max_object_bytes = 5 * kGiB;
-  events::Target* queue = nullptr;  // Outlives the landing zone. Null: no events.
+  events::Target* queue = nullptr;  // Outlives the landing zone. May be null.
+  std::vector<Route> notify;
+  Duration set_aside_after = 5min;  // How long a target may go on refusing an event.
 };
 
 }  // namespace layover::landing

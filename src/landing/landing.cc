@@ -1,20 +1,20 @@
 #include "landing/landing.h"
 
 #include "base/codec.h"
-#include "landing/arrival.h"
 #include "landing/mover.h"
+#include "landing/sweeper.h"
+#include "landing/writes.h"
 
 namespace layover::landing {
 namespace {
 
-constexpr std::string_view kOwnKeys = ".layover/";
-constexpr std::string_view kOwnMetadata = "x-amz-meta-layover-";
+using store::kOwnKeyPrefix;
 
 Result<> check_not_reserved(const store::Write& write) {
-  if (write.name.key.starts_with(kOwnKeys))
-    return fail(kInvalidArgument, "keys under {} are Layover's own", kOwnKeys);
+  if (write.name.key.starts_with(kOwnKeyPrefix))
+    return fail(kInvalidArgument, "keys under {} are Layover's own", kOwnKeyPrefix);
   for (const auto& [name, value] : write.info.headers) {
-    if (name.starts_with(kOwnMetadata))
+    if (name.starts_with(store::kOwnMetadataPrefix))
       return fail(kInvalidArgument, "metadata named layover-* is Layover's own");
   }
   return ok();
@@ -35,7 +35,8 @@ Result<std::unique_ptr<Landing>> Landing::open(const std::vector<Bucket>& bucket
 
 Landing::Landing(const std::vector<Bucket>& buckets, const Parts& parts)
     : zone_(std::make_unique<Zone>(parts.journal, parts.arena, parts.durable, parts.clock)),
-      mover_(std::make_unique<Mover>(*zone_)) {
+      mover_(std::make_unique<Mover>(*zone_)),
+      sweeper_(std::make_unique<Sweeper>(*zone_)) {
   for (const Bucket& bucket : buckets) {
     zone_->bays.try_emplace(bucket.name, bucket,
                             Announcer::Context{zone_->log, parts.links, parts.region, parts.clock});
@@ -58,20 +59,25 @@ Async<store::ObjectInfo> Landing::put(store::Write write) {
 Async<store::Object> Landing::get(store::Read read) {
   Bay* bay = CO_TRY(zone_->bay(read.name.bucket));
   Result<store::Object> object = store::no_such_key();
-  if (const UploadPtr held = zone_->find_in_ram(*bay, read.name)) {
+  const UploadPtr held = zone_->find_in_ram(*bay, read.name);
+  if (held) {
     if (!read.id || held->info.has_id(*read.id))
       object = store::open_object(read, held->info, *held->body);
-  } else if (!read.name.key.starts_with(kOwnKeys)) {
+  } else if (!read.name.key.starts_with(kOwnKeyPrefix) &&
+             !(read.id && zone_->history.never_stored(*read.id))) {
     object = co_await zone_->durable.get(read);
   }
   if (read.id && failed_with(object, store::kNoSuchKey)) co_return gone();
+  if (!object || !object->body || !object->range) co_return object;
 
+  bay->ledger.add(held ? &Counts::reads_from_ram : &Counts::reads_from_store);
   // An object without a stamp is not Layover's, and is never consumed.
-  if (object && object->body && object->range && object->info.stamp &&
-      bay->rules.release == Release::kRead) {
-    object->on_delivered = std::bind_front(&Landing::count_read, this, bay,
-                                           UploadName{std::move(read.name), object->info.stamp->id},
-                                           *object->range, object->info.size);
+  if (!object->info.stamp) co_return object;
+  const UploadName upload{std::move(read.name), object->info.stamp->id};
+  zone_->history.note(upload.id, Step::kDownloaded);
+  if (bay->rules.release == Release::kRead) {
+    object->on_delivered =
+        std::bind_front(&Landing::count_read, this, bay, upload, *object->range, object->info.size);
   }
   co_return object;
 }
@@ -95,21 +101,8 @@ Task<> Landing::count_read(Bay* bay, UploadName upload, memory::ByteRange range,
 Async<> Landing::remove(store::Removal removal) {
   if (removal.id) co_return co_await zone_->release({std::move(removal.name), *removal.id});
   Bay* bay = CO_TRY(zone_->bay(removal.name.bucket));
-  if (removal.name.key.starts_with(kOwnKeys)) co_return ok();
-  const Id slot = slot_of(removal.name);
-  const auto guard = co_await zone_->locks.lock(slot);
-  if (removal.precondition.any())
-    CO_TRY(co_await check_precondition(*zone_, *bay, removal.name, removal.precondition));
-
-  // The lower layer first, so that no reader sees an older upload come back. RAM is freed even if
-  // that fails.
-  const Result<> unstored = co_await zone_->durable.remove({removal.name});
-  zone_->log.end_retries(slot);
-  zone_->lingering.forget(slot);
-  UploadPtr held = bay->shelf.find(removal.name.key);
-  CO_TRY(
-      co_await (held ? zone_->retire(*bay, std::move(held), Fate::kReleased) : zone_->log.sync()));
-  co_return unstored;
+  if (removal.name.key.starts_with(kOwnKeyPrefix)) co_return ok();
+  co_return co_await remove_key(*zone_, *bay, std::move(removal));
 }
 
 Async<store::Listing> Landing::list(store::ListQuery query) {
@@ -119,7 +112,7 @@ Async<store::Listing> Landing::list(store::ListQuery query) {
   store::Listing stored = CO_TRY(co_await zone_->durable.list(query));
   const bool any_lingering = !zone_->lingering.empty();
   std::erase_if(stored.entries, [&](const store::ListEntry& entry) {
-    return entry.key.starts_with(kOwnKeys) ||
+    return entry.key.starts_with(kOwnKeyPrefix) ||
            (any_lingering && !entry.is_prefix &&
             zone_->lingering.contains(slot_of({query.bucket, entry.key})));
   });
@@ -131,33 +124,79 @@ Async<> Landing::release(std::string token) {
 }
 
 void Landing::maintain(const Executor& executor) {
-  for (auto& [name, bay] : zone_->bays) bay.announcer.dispatch(executor);
+  for (auto& [name, bay] : zone_->bays) bay.announcer.maintain(executor);
   mover_->move_due(executor);
-  mover_->sweep_store(executor);
+  sweeper_->sweep_due(executor);
 }
 
 Task<> Landing::settle() {
   for (auto& [name, bay] : zone_->bays) co_await bay.announcer.stop();
   co_await mover_->settle();
+  co_await sweeper_->settle();
+}
+
+Async<> Landing::empty_ram() {
+  return mover_->empty_ram();
 }
 
 Async<> Landing::drain() {
   const Executor executor = co_await asio::this_coro::executor;
-  for (auto& [name, bay] : zone_->bays) bay.announcer.dispatch(executor);
-  const Result<> emptied = co_await mover_->empty_ram();
+  for (auto& [name, bay] : zone_->bays) bay.announcer.maintain(executor);
+  const Result<> emptied = co_await empty_ram();
+  co_await sweeper_->stop();
   co_await settle();
   CO_TRY(co_await zone_->log.sync());
   co_return emptied;
+}
+
+Async<> Landing::set_pause(bool Pauses::* what, bool paused) {
+  zone_->log.set_pause(what, paused);
+  return zone_->log.sync();
+}
+
+Pauses Landing::pauses() const {
+  return zone_->log.pauses();
+}
+
+Task<size_t> Landing::resend() {
+  size_t resent = 0;
+  for (auto& [name, bay] : zone_->bays) resent += co_await bay.announcer.resend();
+  co_return resent;
 }
 
 std::vector<BucketStatus> Landing::status() const {
   std::vector<BucketStatus> buckets;
   for (const auto& [name, bay] : zone_->bays) {
     const Shelf::Totals held = bay.shelf.totals();
-    buckets.emplace_back(name, bay.ledger.counts(), held.objects, held.bytes,
-                         bay.announcer.status());
+    buckets.emplace_back(name, bay.ledger.counts(), held.bytes, held.oldest, bay.announcer.status(),
+                         bay.announcer.set_aside_count());
   }
   return buckets;
+}
+
+Result<> Landing::spill_health() const {
+  return mover_->spill_health();
+}
+
+Async<Troubles> Landing::troubles(std::string bucket) {
+  Bay* bay = CO_TRY(zone_->bay(bucket));
+  std::vector<SetAsideEvent> set_aside = co_await bay->announcer.list_set_aside(1000);
+  co_return Troubles{bay->losses.list(), std::move(set_aside)};
+}
+
+Async<Trace> Landing::trace(store::ObjectName name) {
+  const Bay* bay = CO_TRY(zone_->bay(name.bucket));
+  Trace trace{zone_->history.of_key(slot_of(name))};
+  if (const UploadPtr held = zone_->find_in_ram(*bay, name)) {
+    trace.place = Place::kRam;
+    trace.present = held->info;
+    co_return trace;
+  }
+  const auto stored = co_await zone_->durable.get({.name = std::move(name), .info_only = true});
+  if (!failed_with(stored, store::kNoSuchKey))
+    trace.place = stored ? Place::kStore : Place::kUnknown;
+  if (stored) trace.present = stored->info;
+  co_return trace;
 }
 
 }  // namespace layover::landing

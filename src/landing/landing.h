@@ -3,11 +3,11 @@
 #include <memory>
 #include <vector>
 
-#include "events/publisher.h"
 #include "journal/journal.h"
 #include "landing/bucket.h"
-#include "landing/ledger.h"
 #include "landing/links.h"
+#include "landing/status.h"
+#include "landing/upload_log.h"
 #include "memory/arena.h"
 #include "store/object_store.h"
 
@@ -18,14 +18,7 @@ inline constexpr ErrorCode kGone{"Gone", Fault::kGone};
 struct Zone;
 struct Bay;
 class Mover;
-
-struct BucketStatus {
-  std::string name;
-  Counts counts;
-  size_t held_objects = 0;
-  uint64_t held_bytes = 0;
-  events::Publisher::Status events;
-};
+class Sweeper;
 
 // The landing buckets: RAM, laid over a durable store under the same keys.
 //
@@ -67,17 +60,30 @@ class Landing final : public store::ObjectStore {
   // Waits for what `maintain` and uploads have started.
   Task<> settle();
 
-  // Once no more requests come: sends what events it can, and spills everything.
-  // After an error, some uploads are still in the arena only.
+  // Spills everything. After an error, some uploads are still in the arena only.
+  Async<> empty_ram();
+
+  // Once no more requests come: sends what events it can, and does `empty_ram`.
   Async<> drain();
 
+  // Durable when it returns.
+  Async<> set_pause(bool Pauses::* what, bool paused);
+  Pauses pauses() const;
+
+  // Gives the events that were set aside another chance, and says how many there were.
+  Task<size_t> resend();
+
   std::vector<BucketStatus> status() const;
+  Result<> spill_health() const;
+  Async<Troubles> troubles(std::string bucket);
+  Async<Trace> trace(store::ObjectName name);
 
  private:
   Task<> count_read(Bay* bay, UploadName upload, memory::ByteRange range, uint64_t size);
 
   std::unique_ptr<Zone> zone_;
   std::unique_ptr<Mover> mover_;
+  std::unique_ptr<Sweeper> sweeper_;
 };
 
 }  // namespace layover::landing

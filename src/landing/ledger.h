@@ -4,21 +4,29 @@
 #include <cstdint>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 namespace layover::landing {
 
-// How an upload left this node's RAM.
+// How an upload left this node's RAM, or passed it by.
 enum class Fate : uint8_t { kReleased, kSpilled, kExpired, kOverwritten, kLost };
 
 inline constexpr auto kFateNames =
     std::to_array<std::string_view>({"released", "spilled", "expired", "overwritten", "lost"});
 
 // A bucket's counts since this process started. What it recovered counts as accepted.
+// Always, accepted = held + the sum of the fates.
 struct Counts {
   uint64_t accepted = 0;
-  uint64_t retries = 0;
+  uint64_t held = 0;
   std::array<uint64_t, kFateNames.size()> fates{};
+
+  uint64_t retries = 0;
+  uint64_t fallbacks = 0;               // Of the spilled, those that were never held.
+  uint64_t spilled_after_download = 0;  // And those that a worker had fetched, and not freed.
   uint64_t expired_in_store = 0;
+  uint64_t reads_from_ram = 0;
+  uint64_t reads_from_store = 0;
 
   uint64_t of(Fate fate) const { return fates.at(std::to_underlying(fate)); }
 };
@@ -26,17 +34,30 @@ struct Counts {
 // Threads: any.
 class Ledger {
  public:
-  void accept() {
-    change([](Counts& counts) { ++counts.accepted; });
+  void hold() {
+    const std::scoped_lock lock(mutex_);
+    ++counts_.accepted;
+    ++counts_.held;
   }
-  void retry() {
-    change([](Counts& counts) { ++counts.retries; });
-  }
+
+  // For an upload that was held.
   void settle(Fate fate) {
-    change([fate](Counts& counts) { ++counts.fates.at(std::to_underlying(fate)); });
+    const std::scoped_lock lock(mutex_);
+    --counts_.held;
+    ++counts_.fates.at(std::to_underlying(fate));
   }
-  void expire_in_store(uint64_t objects) {
-    change([objects](Counts& counts) { counts.expired_in_store += objects; });
+
+  void pass_to_store() {
+    const std::scoped_lock lock(mutex_);
+    ++counts_.accepted;
+    ++counts_.fates.at(std::to_underlying(Fate::kSpilled));
+    ++counts_.fallbacks;
+  }
+
+  // For the counts that are outside the equation.
+  void add(uint64_t Counts::* count, uint64_t amount = 1) {
+    const std::scoped_lock lock(mutex_);
+    counts_.*count += amount;
   }
 
   Counts counts() const {
@@ -45,11 +66,6 @@ class Ledger {
   }
 
  private:
-  void change(auto apply) {
-    const std::scoped_lock lock(mutex_);
-    apply(counts_);
-  }
-
   mutable std::mutex mutex_;
   Counts counts_;
 };

@@ -1,6 +1,5 @@
 #include "landing/links.h"
 
-#include "base/codec.h"
 #include "base/encoding.h"
 #include "base/text.h"
 #include "digest/sha.h"
@@ -24,7 +23,7 @@ Result<UploadName> Links::verify(const net::Fields& query) const {
 std::string Links::signature(const UploadName& upload) const {
   constexpr size_t kSignatureBytes = 16;
   return to_hex(
-      digest::hmac(digest::Sha::Kind::kSha256, secret_, encode(upload)).substr(0, kSignatureBytes));
+      digest::hmac(digest::Sha::Kind::kSha256, secret_, upload.token()).substr(0, kSignatureBytes));
 }
 
 }  // namespace layover::landing

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/codec.h"
 #include "net/fields.h"
 #include "store/object.h"
 
@@ -11,6 +12,9 @@ namespace layover::landing {
 struct UploadName {
   store::ObjectName object;
   Id id;
+
+  // What a queue carries, for Landing::release.
+  std::string token() const { return encode(*this); }
 
   static void fields(auto& self, auto& visit) { visit(self.object, self.id); }
 };

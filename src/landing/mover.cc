@@ -7,7 +7,6 @@ namespace {
 
 constexpr size_t kMostWorkers = 64;
 constexpr Duration kPauseAfterFailure = 1s;
-constexpr Duration kSweepPause = 500ms;
 
 }  // namespace
 
@@ -26,26 +25,32 @@ std::optional<Mover::Move> Mover::claim_next() {
   relieving_pressure_ = zone_.arena.above(
       relieving_pressure_ ? Arena::kLowWatermark : Arena::kHighWatermark, leaving_bytes_);
   // A failing store is tried with one upload at a time.
-  const bool may_spill = last_spill_ || (!emptying_ && leaving_bytes_ == 0 &&
+  const bool may_spill = last_spill_ || (leaving_bytes_ == 0 &&
                                          std::chrono::abs(now - failed_at_) >= kPauseAfterFailure);
-  while (true) {
-    std::optional<Move> oldest;
-    for (auto& [name, bay] : zone_.bays) {
-      UploadPtr upload = bay.shelf.oldest();
-      if (!upload || (oldest && oldest->upload->stamp().sequencer < upload->stamp().sequencer))
-        continue;
-      const Duration age = now - upload->info.modified;
-      const bool expired = age >= bay.rules.ttl;
-      if (expired ||
-          (may_spill && (emptying_ || relieving_pressure_ || age >= bay.rules.spill_after))) {
-        oldest = {&bay, std::move(upload), expired};
-      }
-    }
-    if (!oldest) return std::nullopt;
-    if (!oldest->bay->shelf.claim(*oldest->upload)) continue;
-    leaving_bytes_ += oldest->upload->footprint();
-    return oldest;
+  while (std::optional<Move> move = oldest_due(now, may_spill)) {
+    if (!move->bay->shelf.claim(*move->upload)) continue;
+    leaving_bytes_ += move->upload->footprint();
+    return move;
   }
+  return std::nullopt;
+}
+
+std::optional<Mover::Move> Mover::oldest_due(Time now, bool may_spill) {
+  const bool may_expire = !zone_.log.pauses().expiry;
+  std::optional<Move> oldest;
+  for (auto& [name, bay] : zone_.bays) {
+    UploadPtr upload = bay.shelf.next_to_move();
+    if (!upload || (oldest && oldest->upload->stamp().sequencer < upload->stamp().sequencer))
+      continue;
+    const bool expired = may_expire && now - upload->info.modified >= bay.rules.ttl;
+    // A clock that was stepped back must not keep an upload in RAM for that much longer.
+    const Duration age = std::chrono::abs(now - upload->info.modified);
+    if (expired ||
+        (may_spill && (emptying_ > 0 || relieving_pressure_ || age >= bay.rules.spill_after))) {
+      oldest = {&bay, std::move(upload), expired};
+    }
+  }
+  return oldest;
 }
 
 Task<> Mover::work(Move first) {
@@ -70,75 +75,44 @@ Async<> Mover::carry_out(Move move) {
   if (move.bay->shelf.find(upload.name.key) != move.upload) co_return ok();
   if (move.expired) co_return co_await zone_.discard(*move.bay, move.upload, Fate::kExpired);
   upload.maybe_stored = true;
-  CO_TRY(co_await zone_.durable.put({upload.name, upload.info, upload.body, upload.crc32c}));
+  zone_.history.note(upload.stamp().id, Step::kSpillTried);
+  CO_TRY(co_await zone_.store_durably({upload.name, upload.info, upload.body, upload.crc32c}));
+  if (const auto story = zone_.history.find(upload.stamp().id);
+      story && story->has(Step::kDownloaded)) {
+    move.bay->ledger.add(&Counts::spilled_after_download);
+  }
   co_return co_await zone_.retire(*move.bay, move.upload, Fate::kSpilled);
 }
 
-void Mover::sweep_store(const Executor& executor) {
-  const Time now = zone_.clock.now();
-  {
-    const std::scoped_lock lock(mutex_);
-    if (sweeper_.running() > 0 || std::chrono::abs(now - swept_at_) < kSweepPause) return;
-    swept_at_ = now;
-  }
-  sweeper_.spawn(executor, sweep(now));
-}
-
-Task<> Mover::sweep(Time now) {
-  co_await release_lingering(now);
-  for (auto& [name, bay] : zone_.bays) {
-    // What fails is tried again at the next sweep.
-    while (const size_t removed =
-               (co_await zone_.durable.expire(name, now - bay.rules.ttl)).value_or(0)) {
-      bay.ledger.expire_in_store(removed);
-      const std::scoped_lock lock(mutex_);
-      if (emptying_) co_return;
-    }
-  }
-}
-
-Task<> Mover::release_lingering(Time due_by) {
-  const Executor executor = co_await asio::this_coro::executor;
-  std::atomic<bool> failed = false;
-  while (!failed) {
-    TaskGroup releases;
-    const std::vector<UploadName> due = zone_.lingering.take_due(due_by, kMostWorkers);
-    if (due.empty()) co_return;
-    for (const UploadName& upload : due) {
-      releases.spawn(
-          executor, [](Zone& zone, UploadName name, std::atomic<bool>* failure) -> Task<> {
-            if (co_await zone.release(name)) co_return;
-            zone.lingering.keep_stored(std::move(name), zone.clock.now() + kPauseAfterFailure);
-            *failure = true;
-          }(zone_, upload, &failed));
-    }
-    co_await releases.join();
-  }
-}
-
-Task<> Mover::settle() {
-  co_await workers_.join();
-  co_await sweeper_.join();
-}
-
 Async<> Mover::empty_ram() {
-  {
-    const std::scoped_lock lock(mutex_);
-    emptying_ = true;
+  const Executor executor = co_await asio::this_coro::executor;
+  const auto held = [this] {
+    size_t objects = 0;
+    for (const auto& [name, bay] : zone_.bays) objects += bay.shelf.totals().objects;
+    return objects;
+  };
+  std::unique_lock lock(mutex_);
+  ++emptying_;
+  // A store that fails now and then gets further rounds, for as long as they achieve something.
+  for (size_t before = SIZE_MAX; held() > 0 && held() < before;) {
+    before = held();
+    failed_at_ = Time();
+    lock.unlock();
+    move_due(executor);
+    co_await workers_.join();
+    lock.lock();
   }
-  co_await settle();
-  {
-    const std::scoped_lock lock(mutex_);
-    last_spill_ = ok();
-  }
-  move_due(co_await asio::this_coro::executor);
-  co_await workers_.join();
-  for (const auto& [name, bay] : zone_.bays) {
-    if (bay.shelf.totals().objects > 0)
-      co_return fail(kSlowDown, "the durable store did not take everything");
-  }
-  co_await release_lingering(Time::max());
-  co_return ok();
+  --emptying_;
+  if (held() == 0) co_return ok();
+  co_return fail(kSlowDown, "{} uploads are still in RAM: {}", held(),
+                 last_spill_ ? "more keep arriving" : last_spill_.error().message);
+}
+
+Result<> Mover::spill_health() const {
+  const std::scoped_lock lock(mutex_);
+  const bool trying = leaving_bytes_ > 0 ||
+                      std::chrono::abs(zone_.clock.now() - failed_at_) < 2 * kPauseAfterFailure;
+  return trying ? last_spill_ : ok();
 }
 
 }  // namespace layover::landing

@@ -7,25 +7,25 @@
 
 namespace layover::landing {
 
-// Moves on what nobody took in time: to the durable store when it is old or memory is short, and
-// away for good after its ttl.
+// Moves out of RAM what nobody took in time: to the durable store when it is old or memory is
+// short, and away for good after its ttl.
 //
 // Threads: any. Await `settle` before destroying it.
 class Mover {
  public:
   explicit Mover(Zone& zone) : zone_(zone) {}
 
-  // Starts the spills and the expiry in RAM that are due, without waiting for them.
+  // Starts the moves that are due, without waiting for them.
   void move_due(const Executor& executor);
 
-  // Starts removing from the durable store what has expired or lingered enough.
-  void sweep_store(const Executor& executor);
-
   // Waits for what was started.
-  Task<> settle();
+  Task<> settle() { return workers_.join(); }
 
   // Spills everything. Errors: the durable store's, when some uploads had to stay in RAM.
   Async<> empty_ram();
+
+  // The error of the last spill, for as long as spills go on being tried.
+  Result<> spill_health() const;
 
  private:
   struct Move {
@@ -35,22 +35,19 @@ class Mover {
   };
 
   std::optional<Move> claim_next();
+  std::optional<Move> oldest_due(Time now, bool may_spill);
   Task<> work(Move first);
   Async<> carry_out(Move move);
-  Task<> sweep(Time now);
-  Task<> release_lingering(Time due_by);
 
   Zone& zone_;
   TaskGroup workers_;
-  TaskGroup sweeper_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   uint64_t leaving_bytes_ = 0;
   bool relieving_pressure_ = false;
-  bool emptying_ = false;
+  size_t emptying_ = 0;  // Calls of `empty_ram`.
   Result<> last_spill_;
   Time failed_at_;
-  Time swept_at_;
 };
 
 }  // namespace layover::landing

@@ -14,49 +14,59 @@ std::shared_ptr<memory::ArenaBody> find_intact(memory::Arena& arena, const Uploa
   return crc == record.crc32c ? body : nullptr;
 }
 
-void give_up(Zone& zone, Bay& bay, UploadLog::Entry entry, const UploadRecord& record) {
-  log::error("lost {:?} in bucket {}, uploaded at {}: the memory that held it is gone",
-             record.name.key, record.name.bucket, iso_date(record.info.modified));
-  zone.log.forget(entry);
-  zone.log.end_retries(slot_of(record.name));  // So that sending it again stores it again.
-  bay.ledger.settle(Fate::kLost);
-}
-
-Result<> recover_upload(Zone& zone, UploadLog::Entry entry, const UploadRecord& record,
-                        Duties duties) {
-  const Result<Bay*> found = zone.bay(record.name.bucket);
-  if (!found) {
-    return fail(kInvalidArgument,
-                "the last run left uploads in the bucket {:?}, which the config no longer has; "
-                "put it back, and remove it after a clean stop",
-                record.name.bucket);
-  }
-  Bay& bay = **found;
-  if (const UploadPtr older = bay.shelf.find(record.name.key)) {
-    bay.shelf.erase(*older);
-    bay.ledger.settle(Fate::kOverwritten);
-    zone.log.left_ram(older->entry);
-  }
-  if (duties.in_ram) {
-    bay.ledger.accept();
-    auto body = find_intact(zone.arena, record);
-    if (!body) {
-      give_up(zone, bay, entry, record);
-      return ok();
-    }
+// False if its bytes are gone.
+bool put_back(Zone& zone, Bay& bay, UploadLog::Entry entry, const UploadRecord& record) {
+  const Id slot = slot_of(record.name);
+  zone.history.begin(record.id(), slot, record.info.size, Step::kLandedInRam, record.info.modified);
+  bay.ledger.hold();
+  if (auto body = find_intact(zone.arena, record)) {
     UploadPtr upload = zone.make_upload(record, std::move(body));
     upload->entry = entry;
     upload->maybe_stored = true;
     bay.shelf.put(std::move(upload));
+    zone.history.note(record.id(), Step::kRecovered);
+    return true;
   }
-  if (duties.unannounced) bay.announcer.enqueue(entry, record.group);
+  log::error({{"bucket", record.name.bucket},
+              {"key", record.name.key},
+              {"landed", iso_date(record.info.modified)}},
+             "an upload is lost: the memory that held it is gone");
+  zone.log.change(entry,
+                  [](Duties& duties) { duties = {.lost = 1}; });  // No event without its object.
+  zone.log.end_retries(slot);  // So that sending it again stores it again.
+  zone.history.note(record.id(), Step::kLost);
+  bay.ledger.settle(Fate::kLost);
+  return false;
+}
+
+Result<> recover_record(Zone& zone, UploadLog::Entry entry, const UploadRecord& record,
+                        Duties duties) {
+  const Result<Bay*> found = zone.bay(record.name.bucket);
+  if (!found && duties.in_ram == 0 && duties.unsent == 0) return ok();
+  if (!found) {
+    return fail(
+        kInvalidArgument,
+        "the last run left uploads or events in the bucket {:?}, which the config no longer "
+        "has; put it back, and remove it after a clean stop",
+        record.name.bucket);
+  }
+  Bay& bay = **found;
+  if (const UploadPtr older = bay.shelf.find(record.name.key))
+    zone.take_off_shelf(bay, *older, Fate::kOverwritten);
+  if (duties.lost != 0 || (duties.in_ram != 0 && !put_back(zone, bay, entry, record))) {
+    bay.losses.add(entry, {record.name.key, record.info.modified});
+  } else {
+    bay.announcer.enqueue(entry, record, duties);
+  }
   return ok();
 }
 
 }  // namespace
 
 Result<> recover(Zone& zone) {
-  return zone.log.replay(std::bind_front(recover_upload, std::ref(zone)));
+  std::vector<std::string> buckets;
+  for (const auto& [name, bay] : zone.bays) buckets.push_back(name);
+  return zone.log.replay(buckets, std::bind_front(recover_record, std::ref(zone)));
 }
 
 }  // namespace layover::landing

@@ -14,8 +14,10 @@ UploadPtr Shelf::put(UploadPtr upload) {
   UploadPtr replaced = present == by_key_.end() ? nullptr : present->second;
   if (replaced) erase_locked(*replaced);
   bytes_ += upload->info.size;
+  landed_.insert(landed_.end(), upload->info.modified);
   by_key_.emplace(upload->name.key, upload);
-  unclaimed_.emplace(upload->stamp().sequencer, std::move(upload));
+  upload->turn = ++turns_;
+  unclaimed_.emplace(turns_, std::move(upload));
   return replaced;
 }
 
@@ -28,7 +30,8 @@ void Shelf::erase_locked(const Upload& upload) {
   const auto present = by_key_.find(upload.name.key);
   if (present == by_key_.end() || present->second.get() != &upload) return;
   bytes_ -= upload.info.size;
-  unclaimed_.erase(upload.stamp().sequencer);
+  landed_.erase(landed_.find(upload.info.modified));
+  unclaimed_.erase(upload.turn);
   by_key_.erase(present);
 }
 
@@ -47,26 +50,29 @@ Result<store::Listing> Shelf::list(const store::ListQuery& query) const {
   });
 }
 
-UploadPtr Shelf::oldest() const {
+UploadPtr Shelf::next_to_move() const {
   const std::scoped_lock lock(mutex_);
   return unclaimed_.empty() ? nullptr : unclaimed_.begin()->second;
 }
 
 bool Shelf::claim(const Upload& upload) {
   const std::scoped_lock lock(mutex_);
-  return unclaimed_.erase(upload.stamp().sequencer) > 0;
+  return unclaimed_.erase(upload.turn) > 0;
 }
 
 void Shelf::unclaim(const UploadPtr& upload) {
   const std::scoped_lock lock(mutex_);
   const auto present = by_key_.find(upload->name.key);
-  if (present != by_key_.end() && present->second == upload)
-    unclaimed_.emplace(upload->stamp().sequencer, upload);
+  if (present == by_key_.end() || present->second != upload) return;
+  upload->turn = ++turns_;
+  unclaimed_.emplace(turns_, upload);
 }
 
 Shelf::Totals Shelf::totals() const {
   const std::scoped_lock lock(mutex_);
-  return {by_key_.size(), bytes_};
+  Totals totals{by_key_.size(), bytes_};
+  if (!landed_.empty()) totals.oldest = *landed_.begin();
+  return totals;
 }
 
 }  // namespace layover::landing

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "landing/upload_log.h"
 #include "memory/arena_body.h"
@@ -19,6 +20,7 @@ struct Upload {
   memory::Budget::Lease
       bookkeeping;            // For this struct and the index, which tiny objects are all of.
   bool maybe_stored = false;  // A spill was tried. Guarded by the key's lock.
+  uint64_t turn = 0;          // Guarded by its shelf.
 
   const store::Stamp& stamp() const { return info.stamp.value(); }
 
@@ -34,6 +36,7 @@ class Shelf {
   struct Totals {
     size_t objects = 0;
     uint64_t bytes = 0;
+    std::optional<Time> oldest;
   };
 
   // Gives the upload that it replaces, if any.
@@ -43,8 +46,9 @@ class Shelf {
   UploadPtr find(std::string_view key) const;
   Result<store::Listing> list(const store::ListQuery& query) const;
 
-  // The oldest that is not claimed.
-  UploadPtr oldest() const;
+  // The oldest that is not claimed; but one that was given back waits behind those that came
+  // meanwhile.
+  UploadPtr next_to_move() const;
 
   // A claim keeps two movers off the same upload. False if it is claimed or gone.
   bool claim(const Upload& upload);
@@ -57,7 +61,9 @@ class Shelf {
 
   mutable std::mutex mutex_;
   std::map<std::string_view, UploadPtr> by_key_;
-  std::map<uint64_t, UploadPtr> unclaimed_;  // By sequencer.
+  std::map<uint64_t, UploadPtr> unclaimed_;  // By turn.
+  std::multiset<Time> landed_;
+  uint64_t turns_ = 0;
   uint64_t bytes_ = 0;
 };
 

@@ -10,52 +10,82 @@ namespace {
 // A little longer than the queue's own, so that the queue never drops the event of a new upload.
 constexpr Duration kRetryWindow = queue::kDeduplicationWindow + 30s;
 
-// The numbers are stored.
-enum class Role : uint32_t {
-  kUpload = 1,  // The payload is an UploadRecord.
-  kNode = 2,    // There is one, with no payload.
+// The journal's note on an entry starts with its role. The numbers are stored.
+enum class Role : uint32_t { kUpload = 1, kNode = 2, kBucket = 3 };
+
+// The payload is an UploadRecord.
+struct UploadNote {
+  Role role = Role::kUpload;
+  Duties duties;
+  uint64_t unused = 0;
 };
 
-// The journal's note on an entry.
-struct EntryState {
-  Role role = Role::kUpload;
-  uint32_t in_ram = 0;
-  uint64_t unannounced = 0;
-  uint64_t sequencer = 0;  // The node's last.
+// There is one, with no payload.
+struct NodeNote {
+  Role role = Role::kNode;
+  uint16_t uploads_paused = 0;
+  uint16_t expiry_paused = 0;
+  uint64_t sequencer = 0;
+  uint64_t unused = 0;
+};
+
+// The payload is the bucket's name.
+struct BucketNote {
+  Role role = Role::kBucket;
+  uint32_t unused = 0;
+  StoredPeriod stored;
 };
 
 }  // namespace
 
-Result<> UploadLog::replay(const Visitor& visit) {
+Result<> UploadLog::replay(const std::vector<std::string>& buckets, const Visitor& visit) {
   TRY(journal_.replay([&](Entry entry, std::string_view payload, journal::Note note) -> Result<> {
-    const auto state = note.as<EntryState>();
-    if (state.role == Role::kUpload) {
-      return visit(entry, TRY(decode<UploadRecord>(payload)),
-                   {state.in_ram != 0, state.unannounced != 0});
+    const auto upload = note.as<UploadNote>();
+    if (upload.role == Role::kUpload)
+      return visit(entry, TRY(decode<UploadRecord>(payload)), upload.duties);
+    if (upload.role == Role::kBucket) {
+      buckets_[std::string(payload)] = {entry, note.as<BucketNote>().stored};
+      return ok();
     }
+    const auto node = note.as<NodeNote>();
     node_entry_ = entry;
-    sequencer_ = state.sequencer;
+    sequencer_ = node.sequencer;
+    pauses_ = {node.uploads_paused != 0, node.expiry_paused != 0};
     return ok();
   }));
-  if (node_entry_ == 0)
-    node_entry_ = TRY(journal_.add("", journal::Note::of(EntryState{Role::kNode})));
+  if (node_entry_ == 0) node_entry_ = TRY(journal_.add("", journal::Note::of(NodeNote())));
+  for (const std::string& bucket : buckets) {
+    if (!buckets_.contains(bucket))
+      buckets_[bucket].entry = TRY(journal_.add(bucket, journal::Note::of(BucketNote())));
+  }
   return ok();
 }
 
 uint64_t UploadLog::next_sequencer() {
   const std::scoped_lock lock(mutex_);
   sequencer_ = std::max(sequencer_ + 1, static_cast<uint64_t>(epoch_ms(clock_.now())) << 20);
-  journal_.annotate(node_entry_,
-                    journal::Note::of(EntryState{.role = Role::kNode, .sequencer = sequencer_}));
+  write_node_state();
   return sequencer_;
 }
 
 Result<UploadLog::Entry> UploadLog::add(const UploadRecord& record, Duties duties) {
-  const EntryState state{.in_ram = duties.in_ram ? 1U : 0U,
-                         .unannounced = duties.unannounced ? 1U : 0U};
-  const Entry entry = TRY(journal_.add(encode(record), journal::Note::of(state)));
-  if (!duties.in_ram && !duties.unannounced) forget(entry);
+  const Entry entry =
+      TRY(journal_.add(encode(record), journal::Note::of(UploadNote{.duties = duties})));
+  if (duties == Duties()) forget(entry);
   return entry;
+}
+
+void UploadLog::change(Entry entry, const std::function<void(Duties&)>& apply) {
+  journal_.update(entry, [&](journal::Note& note) {
+    auto upload = note.as<UploadNote>();
+    apply(upload.duties);
+    note = journal::Note::of(upload);
+    return upload.duties != Duties();
+  });
+}
+
+void UploadLog::left_ram(Entry entry) {
+  change(entry, [](Duties& duties) { duties.in_ram = 0; });
 }
 
 Async<UploadRecord> UploadLog::read(Entry entry) {
@@ -76,14 +106,34 @@ void UploadLog::end_retries(const Id& slot) {
     remember(slot, {last->id});
 }
 
-void UploadLog::discharge(Entry entry, Duties done) {
-  journal_.update(entry, [done](journal::Note& note) {
-    auto state = note.as<EntryState>();
-    if (done.in_ram) state.in_ram = 0;
-    if (done.unannounced) state.unannounced = 0;
-    note = journal::Note::of(state);
-    return state.in_ram != 0 || state.unannounced != 0;
-  });
+Pauses UploadLog::pauses() const {
+  const std::scoped_lock lock(mutex_);
+  return pauses_;
+}
+
+void UploadLog::set_pause(bool Pauses::* what, bool paused) {
+  const std::scoped_lock lock(mutex_);
+  pauses_.*what = paused;
+  write_node_state();
+}
+
+StoredPeriod UploadLog::stored_period(const std::string& bucket) const {
+  const std::scoped_lock lock(mutex_);
+  return buckets_.at(bucket).stored;
+}
+
+void UploadLog::change_stored_period(const std::string& bucket,
+                                     const std::function<void(StoredPeriod&)>& apply) {
+  const std::scoped_lock lock(mutex_);
+  BucketEntry& state = buckets_.at(bucket);
+  apply(state.stored);
+  journal_.annotate(state.entry, journal::Note::of(BucketNote{.stored = state.stored}));
+}
+
+void UploadLog::write_node_state() {
+  journal_.annotate(node_entry_,
+                    journal::Note::of(NodeNote{Role::kNode, static_cast<uint16_t>(pauses_.uploads),
+                                               static_cast<uint16_t>(pauses_.expiry), sequencer_}));
 }
 
 Id slot_of(const store::ObjectName& name) {

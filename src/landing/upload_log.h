@@ -3,13 +3,17 @@
 #include <functional>
 #include <mutex>
 
+#include "events/event.h"
 #include "journal/journal.h"
 #include "memory/buddy.h"
 #include "store/object_store.h"
 
 namespace layover::landing {
 
-// What is journalled of an upload: its index entry and its outbox row at once.
+inline constexpr size_t kMostTargets = 32;
+
+// What is journalled of an upload, or of a delete that has an event: index entry and outbox row at
+// once.
 struct UploadRecord {
   store::ObjectName name;
   store::ObjectInfo info;  // Has a stamp.
@@ -17,22 +21,45 @@ struct UploadRecord {
   std::string group;
   uint32_t crc32c = 0;
   std::vector<memory::Block> blocks;
+  events::Kind kind = events::Kind::kCreated;
+  std::vector<std::string> targets;  // Those that its event is for. The bucket's queue is "".
+
+  const Id& id() const { return info.stamp.value().id; }
 
   static void fields(auto& self, auto& visit) {
-    visit(self.name, self.info, self.origin, self.group, self.crc32c, self.blocks);
+    visit(self.name, self.info, self.origin, self.group, self.crc32c, self.blocks, self.kind,
+          self.targets);
   }
 };
 
-// Why an upload's record is still needed.
+// Why a record is still needed. In the masks, each bit is one of the record's targets.
 struct Duties {
-  bool in_ram = false;
-  bool unannounced = false;
+  uint16_t in_ram = 0;
+  uint16_t lost = 0;  // Kept so that the key can be named.
+  uint32_t unsent = 0;
+  uint32_t set_aside = 0;
+
+  bool operator==(const Duties&) const = default;
 };
 
 // A key's last write, remembered for a while to tell a retry from a new upload.
 struct LastWrite {
   Id id;
   uint64_t fingerprint = 0;  // Zero once nothing can be a retry of it.
+};
+
+struct Pauses {
+  bool uploads = false;  // They go to the durable store.
+  bool expiry = false;
+};
+
+// When the objects in the durable store landed, at the earliest, and when the last one was put
+// there.
+struct StoredPeriod {
+  Time from;
+  Time until;
+
+  bool empty() const { return until == Time(); }
 };
 
 // The landing zone's journal. A record stays while it has duties.
@@ -46,14 +73,14 @@ class UploadLog {
   UploadLog(journal::Journal& journal, const Clock& clock) : journal_(journal), clock_(clock) {}
 
   // Call it once, first. Blocks.
-  Result<> replay(const Visitor& visit);
+  Result<> replay(const std::vector<std::string>& buckets, const Visitor& visit);
 
   // Above every one before, even if the clock was stepped back.
   uint64_t next_sequencer();
 
   Result<Entry> add(const UploadRecord& record, Duties duties);
-  void left_ram(Entry entry) { discharge(entry, {.in_ram = true}); }
-  void announced(Entry entry) { discharge(entry, {.unannounced = true}); }
+  void change(Entry entry, const std::function<void(Duties&)>& apply);
+  void left_ram(Entry entry);
   void forget(Entry entry) { journal_.remove(entry); }
   Async<UploadRecord> read(Entry entry);
 
@@ -64,16 +91,31 @@ class UploadLog {
   // Makes the next write of that key a new upload, even if it repeats the last one.
   void end_retries(const Id& slot);
 
+  Pauses pauses() const;
+  void set_pause(bool Pauses::* what, bool paused);
+
+  // Lets a sweep of the durable store, which can be billed, wait until something may have expired.
+  StoredPeriod stored_period(const std::string& bucket) const;
+  void change_stored_period(const std::string& bucket,
+                            const std::function<void(StoredPeriod&)>& apply);
+
   Async<> sync() { return journal_.sync(); }
 
  private:
-  void discharge(Entry entry, Duties done);
+  struct BucketEntry {
+    Entry entry = 0;
+    StoredPeriod stored;
+  };
+
+  void write_node_state();
 
   journal::Journal& journal_;
   const Clock& clock_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   Entry node_entry_ = 0;
   uint64_t sequencer_ = 0;
+  Pauses pauses_;
+  std::map<std::string, BucketEntry> buckets_;
 };
 
 Id slot_of(const store::ObjectName& name);

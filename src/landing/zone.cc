@@ -2,6 +2,25 @@
 
 namespace layover::landing {
 
+void Losses::add(UploadLog::Entry entry, LostUpload upload) {
+  const std::scoped_lock lock(mutex_);
+  lost_.emplace(entry, std::move(upload));
+}
+
+void Losses::forget_older(Time cutoff, UploadLog& log) {
+  const std::scoped_lock lock(mutex_);
+  while (!lost_.empty() && lost_.begin()->second.landed <= cutoff)
+    log.forget(lost_.extract(lost_.begin()).key());
+}
+
+std::vector<LostUpload> Losses::list() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<LostUpload> uploads;
+  uploads.reserve(lost_.size());
+  for (const auto& [entry, upload] : lost_) uploads.push_back(upload);
+  return uploads;
+}
+
 Result<Bay*> Zone::bay(std::string_view bucket) {
   const auto found = bays.find(bucket);
   if (found == bays.end()) return fail(store::kNoSuchBucket, "there is no bucket {:?}", bucket);
@@ -26,10 +45,31 @@ UploadPtr Zone::make_upload(const UploadRecord& record,
                                   std::move(bookkeeping));
 }
 
-Async<> Zone::retire(Bay& bay, UploadPtr upload, Fate fate) {
-  bay.shelf.erase(*upload);
+Async<> Zone::store_durably(store::Write write) {
+  const auto extend = [this, bucket = write.name.bucket, landed = write.info.modified] {
+    log.change_stored_period(bucket, [&](StoredPeriod& period) {
+      period = {period.empty() ? landed : std::min(period.from, landed),
+                std::max(period.until, clock.now())};
+    });
+  };
+  // Before, in case of a crash; and after, in case a sweep came in between.
+  extend();
+  const auto stored = co_await durable.put(std::move(write));
+  extend();
+  co_return stored ? ok() : Failure(stored.error());
+}
+
+void Zone::take_off_shelf(Bay& bay, const Upload& upload, Fate fate) {
+  constexpr std::array kSteps{Step::kReleased, Step::kSpilled, Step::kExpired, Step::kOverwritten,
+                              Step::kLost};
+  bay.shelf.erase(upload);
   bay.ledger.settle(fate);
-  log.left_ram(upload->entry);
+  history.note(upload.stamp().id, kSteps.at(std::to_underlying(fate)));
+  log.left_ram(upload.entry);
+}
+
+Async<> Zone::retire(Bay& bay, UploadPtr upload, Fate fate) {
+  take_off_shelf(bay, *upload, fate);
   // `upload` keeps its blocks until then: a restart must never find them holding other bytes.
   co_return co_await log.sync();
 }
@@ -49,7 +89,10 @@ Async<> Zone::release(UploadName upload) {
       held && held->info.has_id(upload.id)) {
     co_return co_await discard(**found, std::move(held), Fate::kReleased);
   }
-  co_return co_await durable.remove({std::move(upload.object), upload.id});
+  if (history.never_stored(upload.id)) co_return ok();
+  CO_TRY(co_await durable.remove({std::move(upload.object), upload.id}));
+  history.note(upload.id, Step::kReleased);
+  co_return ok();
 }
 
 }  // namespace layover::landing

@@ -11,6 +11,18 @@
 
 namespace layover::landing {
 
+// The uploads that a bucket lost, kept until their ttl. Threads: any.
+class Losses {
+ public:
+  void add(UploadLog::Entry entry, LostUpload upload);
+  void forget_older(Time cutoff, UploadLog& log);
+  std::vector<LostUpload> list() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<UploadLog::Entry, LostUpload> lost_;
+};
+
 // A bucket at work.
 struct Bay {
   Bay(Bucket bucket, Announcer::Context context)
@@ -20,6 +32,7 @@ struct Bay {
   Shelf shelf;
   Announcer announcer;
   Ledger ledger;
+  Losses losses;
 };
 
 // The state that the parts of the landing zone share, and the steps that they have in common.
@@ -28,7 +41,7 @@ struct Bay {
 // Reads take no lock, so an object is always in its new place before it leaves the old one.
 struct Zone {
   Zone(journal::Journal& journal, memory::Arena& ram, store::DurableStore& store, const Clock& time)
-      : log(journal, time), arena(ram), durable(store), clock(time) {}
+      : log(journal, time), history(time), arena(ram), durable(store), clock(time) {}
 
   // Errors: kNoSuchBucket.
   Result<Bay*> bay(std::string_view bucket);
@@ -39,7 +52,13 @@ struct Zone {
   // Its bookkeeping counts against the arena's limit, and so toward the watermarks.
   UploadPtr make_upload(const UploadRecord& record, std::shared_ptr<const memory::ArenaBody> body);
 
-  // Takes an upload out of RAM, durably. The key's lock is held.
+  // Puts an upload in the durable store, and sees that the sweep will come by for it.
+  Async<> store_durably(store::Write write);
+
+  // Takes an upload out of RAM and the journal. The key's lock is held.
+  void take_off_shelf(Bay& bay, const Upload& upload, Fate fate);
+
+  // As `take_off_shelf`, durably.
   Async<> retire(Bay& bay, UploadPtr upload, Fate fate);
 
   // As `retire`, and removes the copy that a spill may have left in the durable store.
@@ -49,6 +68,7 @@ struct Zone {
   Async<> release(UploadName upload);
 
   UploadLog log;
+  History history;
   memory::Arena& arena;
   store::DurableStore& durable;
   const Clock& clock;

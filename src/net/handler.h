@@ -42,6 +42,8 @@ struct Response {
   // Runs once the client's system has acknowledged the last byte, and not otherwise.
   std::move_only_function<Task<>()> on_delivered;
 
+  std::string_view operation = "Other";  // A literal, for the metrics.
+
   static Response text(int status, std::string_view content_type, std::string content);
 };
 
@@ -55,6 +57,23 @@ class Handler {
 
   // The answer to a request that never reached `handle`.
   virtual Response refuse(const Error& error) = 0;
+};
+
+// A request and its answer, once they are over.
+struct Exchange {
+  std::string_view operation;
+  int status = 0;
+  SteadyClock::duration took{};
+  uint64_t received_bytes = 0;  // On the wire, with the handshake before a first request.
+  uint64_t sent_bytes = 0;
+  bool stalled = false;  // The request's body stopped arriving.
+};
+
+// Threads: any.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  virtual void request_ended(const Exchange& exchange) = 0;
 };
 
 int http_status(Fault fault);

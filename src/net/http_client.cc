@@ -63,12 +63,13 @@ class HttpClient::ResponseBody final : public Source {
   bool reusable_;
 };
 
-HttpClient::HttpClient(TlsClient tls, memory::BufferPool& buffers)
-    : tls_(std::move(tls)), buffers_(buffers) {}
+HttpClient::HttpClient(TlsClient tls, memory::BufferPool& buffers, Duration patience)
+    : tls_(std::move(tls)), buffers_(buffers), patience_(patience) {}
 
 HttpClient::~HttpClient() = default;
 
 Async<IncomingResponse> HttpClient::send(const OutgoingRequest& request) {
+  if (aborted_) co_return fail(kConnectionFailed, "the server is stopping");
   auto response = co_await exchange(request);
   if (!response) co_return blame(request.endpoint, response.error());
   co_return response;
@@ -77,9 +78,10 @@ Async<IncomingResponse> HttpClient::send(const OutgoingRequest& request) {
 Async<IncomingResponse> HttpClient::exchange(const OutgoingRequest& request) {
   const PoolKey key{&asio::query(co_await asio::this_coro::executor, asio::execution::context),
                     request.endpoint};
+  const Duration patience = request.patience.value_or(patience_);
   std::unique_ptr<Connection> connection = request.fresh_connection ? nullptr : take_idle(key);
-  if (!connection) connection = CO_TRY(co_await connect(request.endpoint, request.patience));
-  connection->stream.socket().limit_each_wait(request.patience);
+  if (!connection) connection = CO_TRY(co_await connect(request.endpoint, patience));
+  connection->stream.socket().limit_each_wait(patience);
 
   // A server may refuse, and close, before it has the whole body. Its answer says why.
   const Result<> written = co_await write_request(*connection, request);
@@ -103,6 +105,7 @@ Async<std::unique_ptr<Connection>> HttpClient::connect(Endpoint to, Duration pat
   auto connection = std::make_unique<Connection>(
       CO_TRY(co_await Socket::connect(to, SteadyClock::now() + std::min(patience, kConnectLimit))));
   connection->stream.socket().limit_each_wait(patience);
+  connection->stream.socket().abort_on(&aborted_);
   if (to.tls) CO_TRY(co_await connection->stream.start_tls(tls_.new_session(to), buffers_));
   co_return connection;
 }

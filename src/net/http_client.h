@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,7 +23,7 @@ struct OutgoingRequest {
   Fields headers;      // Host and Content-Length are added.
   memory::BodyPtr body;
   std::optional<memory::ByteRange> body_range;  // All of it, if absent.
-  Duration patience = 20s;                      // Without a byte of progress.
+  std::optional<Duration> patience;  // Without a byte of progress; the client's, if absent.
   bool fresh_connection = false;
 };
 
@@ -40,12 +41,18 @@ struct IncomingResponse {
 // Threads: any. Must outlive its responses, and not its threads' loops.
 class HttpClient {
  public:
-  HttpClient(TlsClient tls, memory::BufferPool& buffers);
+  HttpClient(TlsClient tls, memory::BufferPool& buffers, Duration patience = 20s);
   ~HttpClient();
 
   // Every error is kConnectionFailed, after which the request may or may not have been carried out,
   // or else one of reading the request's body. The caller keeps `request` alive.
   Async<IncomingResponse> send(const OutgoingRequest& request);
+
+  Duration patience() const { return patience_; }
+
+  // Makes every request fail, now and from now on.
+  void abort() { aborted_ = true; }
+  bool aborted() const { return aborted_; }
 
  private:
   class ResponseBody;
@@ -63,6 +70,8 @@ class HttpClient {
 
   TlsClient tls_;
   memory::BufferPool& buffers_;
+  const Duration patience_;
+  std::atomic<bool> aborted_ = false;
   std::mutex mutex_;
   std::map<PoolKey, std::vector<Idle>> idle_;
 };

@@ -28,6 +28,7 @@ class Server {
     const TlsServer* tls = nullptr;  // Needed for https.
     ServerLimits limits;
     bool one_request_per_connection = false;
+    Observer* observer = nullptr;
   };
 
   // Binds the port. Connections wait until `start`.

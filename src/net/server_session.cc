@@ -100,7 +100,8 @@ void ServerSession::interrupt_up_to(Phase phase) {
 Async<ServerSession::Next> ServerSession::serve_request(const std::optional<Error>& refusal) {
   const Server::Options& options = context_.options;
   Socket& socket = connection_.stream.socket();
-  socket.limit_all_waits(SteadyClock::now() + options.limits.header);
+  const auto began = SteadyClock::now();
+  socket.limit_all_waits(began + options.limits.header);
   Result<Head> head = co_await read_request_head(connection_.input);
   socket.limit_each_wait(options.limits.stall);
   if (failed_with(head, kConnectionFailed)) co_return Next::kClose;
@@ -125,7 +126,16 @@ Async<ServerSession::Next> ServerSession::serve_request(const std::optional<Erro
 
   Next next = reusable && !context_.stopping ? Next::kKeepOpen : Next::kClose;
   if (!body.finished()) next = Next::kDrainAndClose;
-  CO_TRY(co_await respond(std::move(response), head_only, next));
+  const std::string_view operation = response.operation;
+  const int status = response.status;
+  const Result<> sent = co_await respond(std::move(response), head_only, next);
+  if (options.observer != nullptr) {
+    const Socket::Traffic traffic = socket.take_traffic();
+    options.observer->request_ended({operation, status, SteadyClock::now() - began,
+                                     traffic.received_bytes, traffic.sent_bytes,
+                                     traffic.timed_out && !body.finished()});
+  }
+  CO_TRY(sent);
   co_return next;
 }
 

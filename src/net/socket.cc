@@ -21,7 +21,8 @@ Failure broken(int cause = errno) {
   return fail(kConnectionFailed, "{}", std::system_category().message(cause));
 }
 
-Result<Socket::Progress> progress_of(ssize_t moved) {
+Result<Socket::Progress> progress_of(ssize_t moved, uint64_t& total) {
+  if (moved > 0) total += moved;
   if (moved >= 0) return Socket::Progress{.bytes = static_cast<size_t>(moved)};
   if (errno == EAGAIN) return Socket::Progress{.blocked = true};
   return broken();
@@ -72,7 +73,8 @@ class Socket::Watchdog {
     waiting_timer.async_wait([this, timer = std::move(timer)](boost::system::error_code) mutable {
       const auto now = SteadyClock::now();
       for (Socket& socket : waiting_) {
-        if (socket.deadline_ <= now) socket.descriptor_.cancel();
+        if (socket.deadline_ <= now || (socket.aborted_ != nullptr && *socket.aborted_))
+          socket.descriptor_.cancel();
       }
       ticking_ = !waiting_.empty();
       if (ticking_) tick_later(std::move(timer));
@@ -161,18 +163,21 @@ Async<> Socket::wait(Ready ready) {
     unlink();
     if (!cancelled) co_return ok();
   }
+  traffic_.timed_out = true;
   co_return fail(kRequestTimeout, "the connection was silent for too long");
 }
 
 Result<Socket::Progress> Socket::receive(std::span<char> into) {
-  return progress_of(::recv(descriptor_.native_handle(), into.data(), into.size(), 0));
+  return progress_of(::recv(descriptor_.native_handle(), into.data(), into.size(), 0),
+                     traffic_.received_bytes);
 }
 
 Result<Socket::Progress> Socket::send(std::string_view first, std::string_view second) {
   std::array parts{iovec{const_cast<char*>(first.data()), first.size()},
                    iovec{const_cast<char*>(second.data()), second.size()}};
   const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
-  return progress_of(::sendmsg(descriptor_.native_handle(), &message, MSG_NOSIGNAL));
+  return progress_of(::sendmsg(descriptor_.native_handle(), &message, MSG_NOSIGNAL),
+                     traffic_.sent_bytes);
 }
 
 // The system has no event for this, so it is polled.

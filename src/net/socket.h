@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/intrusive/list_hook.hpp>
 #include <span>
@@ -28,6 +29,12 @@ class Socket : public boost::intrusive::list_base_hook<
     bool blocked = false;
   };
 
+  struct Traffic {
+    uint64_t received_bytes = 0;
+    uint64_t sent_bytes = 0;
+    bool timed_out = false;
+  };
+
   struct Accepted {
     int descriptor;
     std::string peer_address;
@@ -46,6 +53,9 @@ class Socket : public boost::intrusive::list_base_hook<
   void limit_each_wait(SteadyClock::duration limit);
   void limit_all_waits(SteadyClock::time_point deadline);
 
+  // Once `*flag` is set, waits end as if they had timed out. The flag outlives the socket.
+  void abort_on(const std::atomic<bool>* flag) { aborted_ = flag; }
+
   // Errors: kRequestTimeout.
   Async<> wait(Ready ready);
 
@@ -57,6 +67,9 @@ class Socket : public boost::intrusive::list_base_hook<
 
   bool peer_closed();
 
+  // Since the call before.
+  Traffic take_traffic() { return std::exchange(traffic_, {}); }
+
   // As shutdown(2). Threads: any.
   void shut_down(int how);
 
@@ -66,6 +79,8 @@ class Socket : public boost::intrusive::list_base_hook<
   short poll(short events);
 
   asio::posix::stream_descriptor descriptor_;
+  Traffic traffic_;
+  const std::atomic<bool>* aborted_ = nullptr;
   std::optional<SteadyClock::duration> wait_limit_;
   SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
 };

@@ -14,14 +14,17 @@ constexpr size_t kRetriedAtOnce = 64;
 
 }  // namespace
 
-Task<> Deletions::tell(std::vector<journal::EntryId> entries) {
-  if (entries.empty()) co_return;
-  if (batches_.running() >= kMostBatches) co_return defer(entries);
+Async<> Deletions::tell_if(Result<> durable, std::vector<journal::EntryId> entries) {
+  if (!durable || entries.empty() || batches_.running() >= kMostBatches) {
+    defer(entries);
+    co_return durable;
+  }
   const Executor executor = co_await asio::this_coro::executor;
   TaskGroup batch;
   for (const journal::EntryId entry : entries) batch.spawn(executor, tell_one(entry));
   batches_.spawn(executor, batch.join());
   co_await batch.join_for(kPatience);
+  co_return ok();
 }
 
 void Deletions::defer(std::span<const journal::EntryId> entries) {
@@ -69,9 +72,9 @@ Task<> Deletions::work_off_deferred() {
       }
     }
     // A delete that was deferred because the disk failed is not yet durable.
-    if (!co_await journal_.sync()) co_return defer(entries);
-    co_await tell(std::move(entries));
-    if (batches_.running() >= kMostBatches) co_return;
+    const Result<> durable = co_await journal_.sync();
+    if (!co_await tell_if(durable, std::move(entries)) || batches_.running() >= kMostBatches)
+      co_return;
   }
 }
 

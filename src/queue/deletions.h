@@ -22,9 +22,9 @@ class Deletions {
   Deletions(journal::Journal& journal, OnDeleted on_deleted)
       : journal_(journal), on_deleted_(std::move(on_deleted)) {}
 
-  // For deletes that are durable. Waits a little for the outcome, so that it is usually seen at
-  // once.
-  Task<> tell(std::vector<journal::EntryId> entries);
+  // If the deletes are `durable`, waits a little for the outcome, so that it is usually seen at
+  // once. If not, defers them and gives that error.
+  Async<> tell_if(Result<> durable, std::vector<journal::EntryId> entries);
 
   // Leaves them to `retry`.
   void defer(std::span<const journal::EntryId> entries);

@@ -160,10 +160,21 @@ Async<std::vector<Result<>>> Queues::erase(std::string name, std::vector<std::st
     wake_receiver(queue);
     return ok();
   });
-  if (!durable) deletions_.defer(with_tokens);
-  CO_TRY(durable);
-  co_await deletions_.tell(std::move(with_tokens));
+  CO_TRY(co_await deletions_.tell_if(durable, std::move(with_tokens)));
   co_return results;
+}
+
+Async<> Queues::report_deleted(std::vector<std::string> tokens) {
+  std::vector<journal::EntryId> entries;
+  Result<> durable;
+  for (std::string& token : tokens) {
+    const auto entry = journal_->add(encode(Message{.token = std::move(token)}),
+                                     journal::Note::of(EntryState{.role = Role::kDeleted}));
+    if (entry) entries.push_back(*entry);
+    if (!entry) durable = Failure(entry.error());
+  }
+  if (durable) durable = co_await journal_->sync();
+  co_return co_await deletions_.tell_if(durable, std::move(entries));
 }
 
 Async<std::vector<Result<>>> Queues::change_visibility(std::string name,

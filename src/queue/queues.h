@@ -88,6 +88,10 @@ class Queues {
   Async<std::vector<Result<>>> change_visibility(std::string name,
                                                  std::vector<VisibilityChange> changes);
 
+  // For messages that were deleted from an outside queue: `on_deleted` is told of them in the same
+  // way.
+  Async<> report_deleted(std::vector<std::string> tokens);
+
   // Wakes receivers whose messages became visible, drops what is past its retention, and retries
   // OnDeleted. Call it several times a second.
   void maintain(const Executor& executor);

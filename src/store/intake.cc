@@ -23,13 +23,16 @@ struct Intake::Progress {
 
 Async<Payload> Intake::receive(net::Source& source, std::optional<uint64_t> size) {
   Progress progress{std::make_shared<memory::ArenaBody>(arena_)};
-  if (size.value_or(0) <= kLargestInRam && !arena_.above(memory::Arena::kHighWatermark)) {
+  if (size.value_or(0) <= kLargestInRam &&
+      (!arena_.above(memory::Arena::kHighWatermark) || !store_health_())) {
     CO_TRY(co_await fill_arena(source, size, progress));
   }
   memory::BodyPtr body;
   if (progress.ended) {
     body = progress.in_arena;
   } else {
+    if (!store_health_())
+      co_return fail(kSlowDown, "memory is full, and the durable store is failing");
     body = CO_TRY(co_await fill_spool(source, progress));
   }
   co_return Payload{std::move(body), progress.md5.finish(), progress.crc32c};

@@ -17,6 +17,8 @@ struct Payload {
 //
 // They go straight into the arena. An upload never waits for memory: one that starts above the high
 // watermark, finds the arena full or outgrows kLargestInRam continues in the disk spool.
+// While the durable store is failing that would lead nowhere, so then the arena is used to its
+// limit, and an upload that does not fit is refused at once.
 //
 // Threads: any.
 class Intake {
@@ -24,8 +26,12 @@ class Intake {
   static constexpr uint64_t kLargestInRam = 64 * kMiB;
 
   Intake(memory::Arena& arena, memory::Spool& spool, digest::Md5Lanes& lanes,
-         memory::DiskAccess disk)
-      : arena_(arena), spool_(spool), lanes_(lanes), disk_(disk) {}
+         memory::DiskAccess disk, std::function<Result<>()> store_health = ok)
+      : arena_(arena),
+        spool_(spool),
+        lanes_(lanes),
+        disk_(disk),
+        store_health_(std::move(store_health)) {}
 
   // Reads `source`, which the caller keeps alive, to its end. `size` is a hint and reserves
   // nothing. Errors: kSlowDown (no room anywhere), and the source's.
@@ -41,6 +47,7 @@ class Intake {
   memory::Spool& spool_;
   digest::Md5Lanes& lanes_;
   memory::DiskAccess disk_;
+  std::function<Result<>()> store_health_;
 };
 
 }  // namespace layover::store

@@ -140,7 +140,17 @@ class LocalStore final : public DurableStore {
     co_return page;
   }
 
-  Async<size_t> expire(std::string bucket, Time cutoff) override {
+  Async<size_t> expire(Sweep sweep) override {
+    size_t expired = 0;
+    while (const size_t some = CO_TRY(co_await expire_some(sweep.bucket, sweep.landed_by))) {
+      expired += some;
+      if (sweep.cancelled()) co_return fail(kSlowDown, "the sweep was cancelled");
+    }
+    co_return expired;
+  }
+
+ private:
+  Async<size_t> expire_some(std::string bucket, Time cutoff) {
     if (objects_ == 0) co_return 0;
     std::vector<std::string> files;
     CO_TRY(co_await database_->write([&](Sqlite& db) {
@@ -158,7 +168,6 @@ class LocalStore final : public DurableStore {
     co_return expired;
   }
 
- private:
   Result<Object> open(Sqlite& db, const Read& read) {
     // The file goes if the object is replaced just after its row was read. Then the row is new too.
     for (std::string tried;;) {

@@ -6,6 +6,10 @@
 
 namespace layover::store {
 
+bool is_stored_header(std::string_view name) {
+  return name.starts_with(kMetadataPrefix) || std::ranges::binary_search(kContentHeaders, name);
+}
+
 Failure no_such_key() {
   return fail(kNoSuchKey, "the key does not exist");
 }

@@ -24,6 +24,12 @@ inline constexpr auto kContentHeaders =
     std::to_array<std::string_view>({"cache-control", "content-disposition", "content-encoding",
                                      "content-language", "content-type", "expires"});
 
+// Layover's own: refused on upload, and hidden on read.
+inline constexpr std::string_view kOwnKeyPrefix = ".layover/";
+inline constexpr std::string_view kOwnMetadataPrefix = "x-amz-meta-layover-";
+
+bool is_stored_header(std::string_view name);
+
 Failure no_such_key();
 
 // A key is any UTF-8 text, and never a path.

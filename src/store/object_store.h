@@ -40,6 +40,7 @@ struct Removal {
   ObjectName name;
   std::optional<Id> id;  // Any other upload stays.
   Precondition precondition;
+  Origin origin;
 };
 
 struct Object {
@@ -73,13 +74,23 @@ class ObjectStore {
   virtual Async<Listing> list(ListQuery query) = 0;
 };
 
+struct Sweep {
+  std::string bucket;
+  Time landed_by;
+  Time landed_from;        // Nothing earlier is left.
+  Duration spill_delay{};  // How long after landing an object usually reaches the store.
+  std::function<bool()> cancelled = [] { return false; };
+};
+
 // A store that keeps what RAM does not. It stores the stamp and the time that it is given, and a
 // put changes nothing if the object in its way has a later sequencer.
 class DurableStore : public ObjectStore {
  public:
-  // Removes some of the stamped objects from before `cutoff`, and gives their number; 0 if none is
-  // left.
-  virtual Async<size_t> expire(std::string bucket, Time cutoff) = 0;
+  // Removes the stamped objects of the sweep's period, and gives their number.
+  virtual Async<size_t> expire(Sweep sweep) = 0;
+
+  // How often a bucket with that ttl is worth sweeping.
+  virtual Duration sweep_interval(Duration /*ttl*/) const { return 500ms; }
 };
 
 }  // namespace layover::store

@@ -1,8 +1,11 @@
 import contextlib
+import functools
 import os
 import re
 import subprocess
+import tempfile
 import uuid
+from pathlib import Path
 from unittest import mock
 
 import boto3
@@ -10,12 +13,15 @@ import pytest
 from botocore.config import Config
 
 from harness.layover import Layover
-from harness.process import COUNTERPARTS, client_environment, make_certificate
+from harness.peers import Minio, Moto
+from harness.process import (ACCESS_KEY, COUNTERPARTS, SECRET_KEY, client_environment,
+                             make_certificate)
 
 pytest.register_assert_rewrite("support")
 
 from boto3_agent import Agent  # noqa: E402
-from support import REGION, RawClient  # noqa: E402
+from stand_ins import Gate, StandIn  # noqa: E402
+from support import REGION, OverflowBucket, RawClient, require  # noqa: E402
 
 PYTHONS = {"current": str(COUNTERPARTS / "python"), "debian": "/usr/bin/python3"}
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
@@ -49,8 +55,9 @@ def _finish(server, started):
 
 def _servers(tmp_path_factory):
     with contextlib.ExitStack() as cleanup:
-        def serve(config="", flags=(), certificate=None, public=False, start=True):
+        def serve(config="", flags=(), certificate=None, public=False, start=True, **environment):
             server = Layover(tmp_path_factory.mktemp("layover"), config, flags, certificate, public)
+            server.environment.update(environment)
             cleanup.callback(_finish, server, start)
             if start:
                 server.start()
@@ -105,9 +112,10 @@ def key():
 def client_for():
     """Makes boto3 clients that never retry."""
     def make(service, server, **config):
+        certificate = getattr(server, "certificate", None)
         return boto3.client(
             service, endpoint_url=server.url, region_name=REGION,
-            verify=str(server.certificate.cert) if server.certificate else None,
+            verify=str(certificate.cert) if certificate else None,
             config=Config(retries={"total_max_attempts": 1}, **config))
 
     return make
@@ -132,6 +140,56 @@ def python(request):
 def stock_boto3(python):
     with contextlib.closing(Agent(python, client_environment())) as agent:
         yield agent
+
+
+def _running(server):
+    server.start()
+    yield server
+    server.kill()
+
+
+@pytest.fixture(scope="session")
+def minio():
+    require("minio")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield from _running(Minio(Path(folder)))
+
+
+@pytest.fixture(scope="session")
+def moto(tmp_path_factory):
+    require("moto_server")
+    yield from _running(Moto(tmp_path_factory.mktemp("moto")))
+
+
+@pytest.fixture
+def overflow(minio, client_for):
+    """A new bucket in MinIO."""
+    return OverflowBucket(client_for("s3", minio), minio.url)
+
+
+@pytest.fixture(scope="session")
+def aws_sqs(moto, client_for):
+    return client_for("sqs", moto)
+
+
+@pytest.fixture
+def stand_in():
+    """Makes servers that answer with a function."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda *arguments: cleanup.enter_context(StandIn(*arguments))
+
+
+@pytest.fixture
+def gate():
+    """Puts a Gate in front of a server."""
+    with contextlib.ExitStack() as cleanup:
+        yield lambda *arguments: cleanup.enter_context(Gate(*arguments))
+
+
+@pytest.fixture
+def serve_on_aws(gate, stand_in, serve):
+    """As `serve`, with AWS credentials. It stops before the gates and stand-ins do."""
+    return functools.partial(serve, AWS_ACCESS_KEY_ID=ACCESS_KEY, AWS_SECRET_ACCESS_KEY=SECRET_KEY)
 
 
 @pytest.fixture

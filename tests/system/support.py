@@ -9,6 +9,7 @@ import random
 import socket
 import ssl
 import subprocess
+import uuid
 import zlib
 from dataclasses import dataclass
 from urllib.parse import quote, unquote_plus, urlsplit
@@ -20,6 +21,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 from botocore.exceptions import ClientError
 
+from harness.layover import BINARY
 from harness.process import ACCESS_KEY, SECRET_KEY, client_environment, find_program
 
 KIB, MIB = 1 << 10, 1 << 20
@@ -311,3 +313,39 @@ class RawClient:
                 self.acknowledge(event)
         assert len(consumed) == count
         return consumed
+
+
+def control(server, *arguments, status=0, **environment):
+    """Runs a command such as `layover status`, and gives what it printed."""
+    done = run([BINARY, *arguments, "--endpoint", server.url], status=status, **environment)
+    return (done.stdout + done.stderr).decode()
+
+
+def status_of(server):
+    return json.loads(control(server, "status", "--json"))
+
+
+def new_queue(sqs, fifo=True, through=None):
+    """Its URL, by way of `through` if that is given."""
+    url = sqs.create_queue(QueueName=uuid.uuid4().hex + (".fifo" if fifo else ""),
+                           Attributes={"FifoQueue": "true"} if fifo else {})["QueueUrl"]
+    return (through.url if through else sqs.meta.endpoint_url) + urlsplit(url).path
+
+
+class OverflowBucket:
+    def __init__(self, s3, url):
+        self.s3 = s3
+        self.url = url
+        self.name = f"overflow-{uuid.uuid4().hex}"
+        s3.create_bucket(Bucket=self.name)
+
+    def config(self, bucket_settings="", through=None):
+        return (f'[overflow]\nendpoint = "{through.url if through else self.url}"\n'
+                f'[buckets.landing]\noverflow_bucket = "{self.name}"\n{bucket_settings}\n')
+
+    def keys(self):
+        pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=self.name)
+        return [entry["Key"] for page in pages for entry in page.get("Contents", [])]
+
+    def get(self, key):
+        return self.s3.get_object(Bucket=self.name, Key=key)

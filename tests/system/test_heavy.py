@@ -1,13 +1,11 @@
 """The promises under load: crashes, a memory cap and a long-lived queue."""
 
-import collections
 import contextlib
 import hashlib
 import hmac
 import json
 import random
 import resource
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,60 +14,9 @@ import pytest
 from harness.process import ACCESS_KEY, SECRET_KEY, wait_for
 from support import (KIB, MIB, QUEUE, REGION, RawClient, md5_hex, noise, path_of, pieces,
                      sha256_hex)
+from traffic import Traffic
 
 pytestmark = pytest.mark.heavy
-
-
-class Traffic:
-    """Cameras and workers that carry on through crashes."""
-
-    def __init__(self, raw):
-        self.raw = raw
-        self.footage = noise(MIB)
-        self.acknowledged = collections.Counter()
-        self.delivered = collections.Counter()
-        self.repeats = 0
-        self.lock = threading.Lock()
-        self.filming = self.working = True
-
-    def segment(self, key):
-        return key.encode() + self.footage[:random.Random(key).choice([0, 5000, 200_000, MIB])]
-
-    def film(self, camera):
-        while self.filming:
-            key = f"{camera}/{self.acknowledged[camera]}"
-            url = self.raw.presign("PUT", path_of(key))
-            while self.working:
-                try:
-                    assert self.raw.plain("PUT", url, self.segment(key)).status == 200
-                    self.acknowledged[camera] += 1
-                    break
-                except ConnectionError:
-                    time.sleep(0.02)
-            time.sleep(0.02)
-
-    def work(self):
-        while self.working:
-            try:
-                for event in self.raw.receive(WaitTimeSeconds=1, VisibilityTimeout=2):
-                    self.check(event.key, self.raw.plain("GET", event.url))
-                    # Not `acknowledge`: after a restart the receipt may have run out.
-                    self.raw.sqs("DeleteMessageBatch", Entries=[
-                        {"Id": "a", "ReceiptHandle": event.message["ReceiptHandle"]}])
-            except ConnectionError:
-                time.sleep(0.02)
-
-    def check(self, key, download):
-        camera, number = key.split("/")
-        intact = download.status == 200 and download.body == self.segment(key)
-        with self.lock:
-            if int(number) < self.delivered[camera]:
-                assert intact or download.status == 410, f"{key} came again with other bytes"
-                self.repeats += 1
-                return
-            assert int(number) == self.delivered[camera], f"{key} is out of order"
-            assert intact, f"{key} is damaged or lost: {download.status}"
-            self.delivered[camera] += 1
 
 
 def test_every_acknowledged_upload_survives_fifty_kills(serve, report):
@@ -103,7 +50,7 @@ def test_every_acknowledged_upload_survives_fifty_kills(serve, report):
            f"delivered in order, {traffic.repeats} repeats, at least {spilled:.0f} spilled")
     assert traffic.delivered == traffic.acknowledged
     assert uploads > 500 and 0 < spilled < uploads
-    assert "lost " not in server.log()
+    assert "is lost" not in server.log()
     wait_for(lambda: b"<Key>" not in traffic.raw.request("GET", "/landing").body, "an empty bucket")
 
 

@@ -24,11 +24,11 @@ class PublisherTest : public testing::Test, private Outbox {
     const Ticket ticket = notices_.size();
     notices_.push_back({.body = body, .group = group});
     lock.unlock();
-    publisher_.enqueue(ticket, group);
+    publisher_.enqueue(ticket, group, clock_.now());
   }
   void pass(Duration time) {
     clock_.advance(time);
-    publisher_.dispatch(loops().next());
+    publisher_.maintain(loops().next());
     run(publisher_.stop());
   }
   Strings accepted(std::string_view group) const {
@@ -43,6 +43,7 @@ class PublisherTest : public testing::Test, private Outbox {
   FakeTarget target_;
   Valve outbox_valve_;
   std::atomic<size_t> reported_ = 0;
+  std::atomic<size_t> set_aside_ = 0;
   Publisher publisher_{target_, *this, clock_};
 
  private:
@@ -52,6 +53,7 @@ class PublisherTest : public testing::Test, private Outbox {
     co_return notices_.at(ticket);
   }
   void delivered(Ticket /*ticket*/) override { ++reported_; }
+  void set_aside(Ticket /*ticket*/, const Error& /*cause*/) override { ++set_aside_; }
 
   std::mutex mutex_;
   std::vector<Notice> notices_;
@@ -65,7 +67,7 @@ TEST_F(PublisherTest, KeepsEachGroupInOrderThroughPartialFailures) {
     enqueue(group, sent[group].emplace_back(std::to_string(i)));
     if (random.one_in(10)) target_.refuse_groups({group, std::to_string(random.below(9))});
     clock_.advance(20ms);
-    publisher_.dispatch(loops().next());
+    publisher_.maintain(loops().next());
     if (random.one_in(20)) run(publisher_.stop());
   }
   run(publisher_.stop());
@@ -82,9 +84,9 @@ TEST_F(PublisherTest, KeepsEachGroupInOrderThroughPartialFailures) {
 TEST_F(PublisherTest, FillsBatchesAndKeepsToTheTargetsLimits) {
   for (int i = 0; i < 20; ++i) enqueue(std::to_string(i), "event");
   target_.valve.hang();
-  publisher_.dispatch(loops().next());
+  publisher_.maintain(loops().next());
   ASSERT_TRUE(eventually([&] { return target_.valve.held_calls() == target_.limits().calls; }));
-  publisher_.dispatch(loops().next());
+  publisher_.maintain(loops().next());
   target_.valve.open();
   pass(0s);
   EXPECT_EQ(target_.calls().size(), 5U);
@@ -97,8 +99,8 @@ TEST_F(PublisherTest, ARefusedGroupDelaysNoOther) {
     enqueue("stuck", body);
     enqueue("fine", body);
   }
-  const Latch stuck = publisher_.caught_up("stuck");
-  const Latch fine = publisher_.caught_up("fine");
+  const Latch stuck = publisher_.backlog("stuck").delivered;
+  const Latch fine = publisher_.backlog("fine").delivered;
   pass(0s);
   EXPECT_TRUE(fine.is_set());
   EXPECT_FALSE(stuck.is_set());
@@ -119,6 +121,38 @@ TEST_F(PublisherTest, BacksOffDuringAnOutageAndResumesAfterIt) {
   target_.valve.open();
   pass(5s);
   EXPECT_EQ(accepted("cam"), (Strings{"1", "2"}));
+}
+
+TEST_F(PublisherTest, SetsAsideAnEventThatKeepsFailingWhileOthersGoThrough) {
+  target_.refuse_groups({"stuck"});
+  enqueue("stuck", "bad");
+  enqueue("stuck", "next");
+  const Time began = clock_.now();
+  while (set_aside_ == 0 && clock_.now() < began + 10min) {
+    enqueue("fine", "event");
+    pass(5s);
+  }
+  EXPECT_EQ(set_aside_, 1U);
+  EXPECT_GE(clock_.now() - began, 5min);
+  target_.refuse_groups({});
+  pass(5s);
+  EXPECT_EQ(accepted("stuck"), Strings{"next"});
+}
+
+TEST_F(PublisherTest, AnOutageOfAnHourSetsNothingAsideAndShowsItsAge) {
+  target_.valve.refuse();
+  const Time began = clock_.now();
+  for (int group = 0; group < 100; ++group) enqueue(std::to_string(group), "event");
+  for (int i = 0; i < 720; ++i) pass(5s);
+  EXPECT_EQ(publisher_.status().oldest, began);
+  EXPECT_FALSE(publisher_.status().failure.empty());
+  EXPECT_LT(target_.calls().size(), 800U);
+  target_.valve.open();
+  pass(5s);
+  pass(5s);
+  EXPECT_EQ(reported_, 100U);
+  EXPECT_EQ(set_aside_, 0U);
+  EXPECT_EQ(publisher_.status().oldest, std::nullopt);
 }
 
 TEST_F(PublisherTest, ResumesWhenTheClockStepsBackDuringABackoff) {
@@ -169,7 +203,8 @@ TEST(Event, IsJsonWithKeysEncodedAsS3Does) {
   const Strings keys{"cam/a b.ts", "cam/a+b.ts", "cam/\"ı\\\n%"};
   const Strings encoded{"cam/a+b.ts", "cam/a%2Bb.ts", "cam/%22%C4%B1%5C%0A%25"};
   for (size_t i = 0; i < keys.size(); ++i) {
-    const boost::json::value event = boost::json::parse(to_json({.region = "us-east-1",
+    const boost::json::value event = boost::json::parse(to_json({.kind = Kind::kCreated,
+                                                                 .region = "us-east-1",
                                                                  .name = {"bucket", keys[i]},
                                                                  .info = info,
                                                                  .origin = {},

@@ -52,9 +52,10 @@ Async<store::Listing> FlakyStore::list(store::ListQuery query) {
   co_return co_await inner_->list(std::move(query));
 }
 
-Async<size_t> FlakyStore::expire(std::string bucket, Time cutoff) {
+Async<size_t> FlakyStore::expire(store::Sweep sweep) {
+  ++sweeps;
   CO_TRY(co_await valve.pass());
-  co_return co_await inner_->expire(std::move(bucket), cutoff);
+  co_return co_await inner_->expire(std::move(sweep));
 }
 
 Async<std::vector<Result<>>> FakeTarget::send(Notices batch) {

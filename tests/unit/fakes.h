@@ -42,10 +42,11 @@ class FlakyStore final : public store::DurableStore {
   Async<store::Object> get(store::Read read) override;
   Async<> remove(store::Removal removal) override;
   Async<store::Listing> list(store::ListQuery query) override;
-  Async<size_t> expire(std::string bucket, Time cutoff) override;
+  Async<size_t> expire(store::Sweep sweep) override;
 
   Valve valve;
   std::atomic<size_t> puts = 0;
+  std::atomic<size_t> sweeps = 0;
   std::atomic<bool> loses_put_answers = false;  // The object is stored, and the caller told not.
 
  private:

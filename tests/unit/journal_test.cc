@@ -44,12 +44,15 @@ class JournalTest : public testing::Test {
   void sync() { finish(journal_->sync()); }
   std::vector<Path> partitions() const {
     std::vector<Path> paths = must(list_directory(options_.directory));
+    std::erase(paths, options_.directory / "memos");
     std::ranges::sort(paths);
     return paths;
   }
   uint64_t disk_bytes() const {
     uint64_t bytes = 0;
-    for (const Path& path : partitions()) bytes += file_size(path);
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(options_.directory)) {
+      if (entry.is_regular_file()) bytes += entry.file_size();
+    }
     return bytes;
   }
   Result<> reopen_with(const Path& path, std::string_view content) {

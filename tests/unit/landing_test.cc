@@ -136,6 +136,35 @@ TEST_F(LandingTest, AnUploadConsumedInTimeNeverReachesTheStore) {
   EXPECT_EQ(status().counts.of(Fate::kReleased), 1U);
 }
 
+TEST_F(LandingTest, TheStoreIsSweptOnlyWhileItMayHoldSomethingExpired) {
+  put("cam/1", "bytes");
+  ack(0);
+  pass(rules_.ttl + 1h);
+  EXPECT_EQ(durable_.sweeps, 0U);
+
+  put("cam/2", "bytes");
+  pass(rules_.spill_after);
+  pass(rules_.ttl - 1h);
+  EXPECT_EQ(durable_.sweeps, 0U);
+  restart();
+  pass(2h);
+  EXPECT_EQ(stored("cam/2"), "NoSuchKey");
+  pass(24h);
+  EXPECT_EQ(durable_.sweeps, 1U);
+}
+
+TEST_F(LandingTest, PausesSurviveARestart) {
+  finish(landing_->set_pause(&Pauses::uploads, true));
+  finish(landing_->set_pause(&Pauses::expiry, true));
+  restart();
+  put("cam/1", "bytes");
+  pass(rules_.ttl + 1h);
+  EXPECT_EQ(stored("cam/1"), "bytes");
+  finish(landing_->set_pause(&Pauses::expiry, false));
+  pass(1s);
+  EXPECT_EQ(stored("cam/1"), "NoSuchKey");
+}
+
 TEST_F(LandingTest, ARetryCountsOnceEvenAfterARestartOrARelease) {
   put_with_url("cam/1", "bytes");
   put_with_url("cam/1", "bytes");
@@ -483,7 +512,7 @@ TEST_F(LandingTest, RandomOperationsFollowATwoLayerModel) {
     const bool is_current =
         expected.contains(some.key) && uploads[expected.at(some.key)].id == some.id;
     ASSERT_TRUE(get(some.key, some.id) == (is_current ? some.bytes : "Gone"));
-    ASSERT_EQ(status().held_objects, in_ram.size());
+    ASSERT_EQ(status().counts.held, in_ram.size());
     ASSERT_EQ(events(), uploads.size());
   }
 }

@@ -174,8 +174,8 @@ TEST_F(LocalStoreTest, ExpiresOnlyOldStampedObjectsOfThatBucket) {
   finish(store_->put(write("old", std::string(kTooLargeForTheIndex, 'x'), Stamp(), Time(1s))));
   finish(store_->put(write("young", "young", Stamp(), Time(3s))));
   finish(store_->put(write("foreign", "foreign", std::nullopt, Time(1s))));
-  EXPECT_EQ(finish(store_->expire("bucket2", Time(2s))), 0U);
-  EXPECT_EQ(finish(store_->expire("bucket", Time(2s))), 1U);
+  EXPECT_EQ(finish(store_->expire({"bucket2", Time(2s)})), 0U);
+  EXPECT_EQ(finish(store_->expire({"bucket", Time(2s)})), 1U);
   EXPECT_EQ(get("young"), "young");
   EXPECT_EQ(get("foreign"), "foreign");
   EXPECT_TRUE(body_files().empty());

@@ -1,23 +1,29 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
-#include "landing/landing.h"
-#include "memory/spool.h"
-#include "queue/queues.h"
+#include "api/admin/observed.h"
+#include "net/handler.h"
 
 namespace layover::api::admin {
 
-// The parts whose state is reported. All outlive the reporter.
-struct Observed {
-  landing::Landing& landing;
-  queue::Queues& queues;
-  memory::Arena& arena;
-  memory::Spool& spool;
-  journal::Journal& upload_journal;
+// Counts the listeners' requests. Threads: any.
+class RequestMetrics final : public net::Observer {
+ public:
+  RequestMetrics();
+  ~RequestMetrics() override;
+
+  void request_ended(const net::Exchange& exchange) override;
+
+ private:
+  friend std::string render_metrics(const Observed& observed, const RequestMetrics& requests);
+
+  struct Families;
+  std::unique_ptr<Families> families_;
 };
 
 // In Prometheus's text format.
-std::string render_metrics(const Observed& observed);
+std::string render_metrics(const Observed& observed, const RequestMetrics& requests);
 
 }  // namespace layover::api::admin

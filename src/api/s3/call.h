@@ -19,7 +19,12 @@ struct Call {
   // The request's headers, and those that a presigned URL carries in its query.
   const net::Fields& headers() const { return merged_headers ? *merged_headers : request.headers; }
 
+  store::Origin origin() const {
+    return {caller.key->access_key, std::string(request.peer_address), request_id};
+  }
+
   std::optional<net::Fields> merged_headers;
+  std::string_view operation = "Other";
 };
 
 // S3's error XML.

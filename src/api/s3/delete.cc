@@ -47,8 +47,9 @@ std::string whole_text(pugi::xml_node element) {
   return text;
 }
 
-Deletion parse_deletion(const std::string& bucket, pugi::xml_node object) {
-  Deletion deletion{{.name = {bucket, whole_text(object.child("Key"))}}};
+Deletion parse_deletion(const Call& call, pugi::xml_node object) {
+  Deletion deletion{
+      {.name = {call.name.bucket, whole_text(object.child("Key"))}, .origin = call.origin()}};
   if (const auto etag = object.child("ETag"); !etag.empty())
     deletion.removal.precondition.etags = etag.child_value();
   deletion.outcome = check_key(deletion.removal.name.key);
@@ -62,7 +63,7 @@ Deletion parse_deletion(const std::string& bucket, pugi::xml_node object) {
 }  // namespace
 
 Async<net::Response> delete_object(Call& call) {
-  store::Removal removal{.name = call.name};
+  store::Removal removal{.name = call.name, .origin = call.origin()};
   if (const auto etags = call.headers().find("if-match")) removal.precondition.etags = *etags;
   CO_TRY(co_await call.services.objects.remove(std::move(removal)));
   co_return net::Response{.status = 204};
@@ -79,7 +80,7 @@ Async<net::Response> delete_objects(Call& call) {
                            pugi::parse_default | pugi::parse_ws_pcdata, pugi::encoding_utf8);
   std::vector<Deletion> deletions;
   for (const pugi::xml_node object : document.child("Delete").children("Object")) {
-    deletions.push_back(parse_deletion(call.name.bucket, object));
+    deletions.push_back(parse_deletion(call, object));
   }
   if (!parsed || deletions.empty() || deletions.size() > kMostKeys) {
     co_return fail(kMalformedXml, "the body must be a Delete element with 1 to {} Objects",

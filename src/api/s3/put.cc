@@ -47,9 +47,7 @@ Result<std::map<std::string, std::string>> headers_to_store(const net::Fields& h
   size_t all_bytes = 0;
   for (const auto& [name, sent] : headers) {
     const bool is_metadata = name.starts_with(store::kMetadataPrefix);
-    if (!is_metadata &&
-        std::ranges::find(store::kContentHeaders, name) == store::kContentHeaders.end())
-      continue;
+    if (!store::is_stored_header(name)) continue;
     if (!net::is_header_name(name) || !net::is_header_value(sent))
       return fail(kInvalidArgument, "{:?} cannot be a header", name);
     const std::string value = name == "content-encoding" ? without_aws_chunked(sent) : sent;
@@ -83,7 +81,7 @@ Async<net::Response> put_object(Call& call) {
   store::Write write{
       .name = call.name,
       .precondition = precondition_in(request.headers),
-      .origin = {call.caller.key->access_key, std::string(request.peer_address), call.request_id},
+      .origin = call.origin(),
       .retry_identity = call.caller.presigned
                             ? call.caller.signature
                             : std::string(request.headers.get("amz-sdk-invocation-id"))};

@@ -17,29 +17,33 @@ constexpr size_t kLargestDocument = 2 * kMiB;
 
 enum class Level : uint8_t { kService, kBucket, kObject };
 
+using aws::Role;
+
 struct Operation {
+  std::string_view name;
   Level level;
   std::string_view method;
   std::string_view subresource;
   Async<net::Response> (*run)(Call&);
+  std::optional<Role> role;  // Any key will do for what clients ask before they start.
 };
 
 constexpr auto kOperations = std::to_array<Operation>({
-    {Level::kObject, "PUT", "", put_object},
-    {Level::kObject, "GET", "", get_object},
-    {Level::kObject, "HEAD", "", get_object},
-    {Level::kObject, "DELETE", "", delete_object},
-    {Level::kBucket, "GET", "", list_objects},
-    {Level::kBucket, "HEAD", "", head_bucket},
-    {Level::kBucket, "PUT", "", create_bucket},
-    {Level::kBucket, "POST", "delete", delete_objects},
-    {Level::kBucket, "GET", "location", get_bucket_location},
-    {Level::kBucket, "GET", "versioning", get_bucket_versioning},
-    {Level::kBucket, "GET", "object-lock", get_object_lock},
-    {Level::kService, "GET", "", list_buckets},
+    {"PutObject", Level::kObject, "PUT", "", put_object, Role::kUpload},
+    {"GetObject", Level::kObject, "GET", "", get_object, Role::kConsume},
+    {"HeadObject", Level::kObject, "HEAD", "", get_object, Role::kConsume},
+    {"DeleteObject", Level::kObject, "DELETE", "", delete_object, Role::kConsume},
+    {"ListObjects", Level::kBucket, "GET", "", list_objects, Role::kConsume},
+    {"DeleteObjects", Level::kBucket, "POST", "delete", delete_objects, Role::kConsume},
+    {"ListBuckets", Level::kService, "GET", "", list_buckets, Role::kConsume},
+    {"HeadBucket", Level::kBucket, "HEAD", "", head_bucket},
+    {"CreateBucket", Level::kBucket, "PUT", "", create_bucket},
+    {"GetBucketLocation", Level::kBucket, "GET", "location", get_bucket_location},
+    {"GetBucketVersioning", Level::kBucket, "GET", "versioning", get_bucket_versioning},
+    {"GetObjectLockConfiguration", Level::kBucket, "GET", "object-lock", get_object_lock},
 });
 
-constexpr Operation kReconfigure{Level::kBucket, "", "", reconfigure_bucket};
+constexpr Operation kReconfigure{"Other", Level::kBucket, "", "", reconfigure_bucket};
 
 // The query parameters that make a request another operation.
 constexpr auto kSubresources =
@@ -111,6 +115,8 @@ Async<net::Response> run(Call& call, Access access, std::string_view bucket_in_h
   call.caller = CO_TRY(call.services.verifier.verify(call.request, "s3", bucket_in_host));
   if (call.caller.presigned) merge_presigned_headers(call);
   const Operation* operation = CO_TRY(find_operation(call));
+  call.operation = operation->name;
+  if (operation->role) CO_TRY(call.caller.key->require(*operation->role));
   const bool uploads = operation->run == put_object;
   if (access == Access::kUploadsOnly && !uploads)
     co_return fail(kAccessDenied, "this port takes uploads only");
@@ -132,6 +138,7 @@ Async<net::Response> run_link(Call& call) {
   }
   const landing::UploadName upload = CO_TRY(call.services.links.verify(call.request.query));
   call.name = upload.object;
+  call.operation = call.request.method == "GET" ? "GetObject" : "HeadObject";
   co_return co_await serve_object(call, upload.id);
 }
 
@@ -145,6 +152,7 @@ XmlWriter error_document(const Error& error, std::string_view request_id) {
 net::Response finish(const Call& call, Result<net::Response> outcome) {
   net::Response response = outcome ? std::move(*outcome) : error_response(call, outcome.error());
   response.headers.add("x-amz-request-id", call.request_id);
+  response.operation = call.operation;
   allow_origin(call.request, response);
   return response;
 }

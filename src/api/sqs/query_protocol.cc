@@ -98,8 +98,8 @@ void write_value(XmlWriter& xml, std::string_view action, std::string_view name,
     xml.close();
   } else if (value.is_bool()) {
     xml.add(name, value.get_bool());
-  } else {
-    xml.add(name, value.as_string());
+  } else if (value.is_string()) {
+    xml.add(name, value.get_string());
   }
 }
 
@@ -110,8 +110,8 @@ void write_members(XmlWriter& xml, std::string_view action, const json::object& 
       const std::string element = collection != nullptr ? std::string(collection->element)
                                                         : fmt::format("{}ResultEntry", action);
       for (const json::value& each : value.get_array()) write_value(xml, action, element, each);
-    } else if (collection != nullptr) {
-      for (const auto& [key, each] : value.as_object()) {
+    } else if (collection != nullptr && value.is_object()) {
+      for (const auto& [key, each] : value.get_object()) {
         write_value(xml.open(collection->element).add(collection->key, key), action, "Value", each);
         xml.close();
       }

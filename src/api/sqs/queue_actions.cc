@@ -48,6 +48,8 @@ Async<Answer> without_result(Async<> change) {
 
 Async<Answer> create_queue(const Call& call) {
   const std::string name = CO_TRY(call.parameters.required_text("QueueName"));
+  if (call.services.relays.contains(name))
+    co_return fail(queue::kQueueNameExists, "that is the name of a bucket's outside queue");
   queue::Attributes tags = CO_TRY(call.parameters.text_map("tags"));
   tags.merge(CO_TRY(call.parameters.text_map("Tags")));
   queue::Attributes attributes = CO_TRY(call.parameters.text_map("Attributes"));
@@ -57,7 +59,7 @@ Async<Answer> create_queue(const Call& call) {
 
 Async<Answer> get_queue_url(const Call& call) {
   const std::string name = CO_TRY(call.parameters.required_text("QueueName"));
-  CO_TRY(call.services.queues.settings(name));
+  if (!call.services.relays.contains(name)) CO_TRY(call.services.queues.settings(name));
   co_return json::object{{"QueueUrl", queue_url(call, name)}};
 }
 

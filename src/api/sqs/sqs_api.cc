@@ -26,22 +26,23 @@ constexpr size_t kLargestRequest = 7 * kMiB;
 struct Action {
   std::string_view name;
   Async<Answer> (*run)(const Call&);
+  aws::Role role = aws::Role::kAdmin;
 };
 
 constexpr auto kActions = std::to_array<Action>({
-    {"ReceiveMessage", receive_message},
-    {"DeleteMessage", delete_message},
-    {"DeleteMessageBatch", delete_message_batch},
+    {"ReceiveMessage", receive_message, aws::Role::kConsume},
+    {"DeleteMessage", delete_message, aws::Role::kConsume},
+    {"DeleteMessageBatch", delete_message_batch, aws::Role::kConsume},
     {"SendMessage", send_message},
     {"SendMessageBatch", send_message_batch},
-    {"ChangeMessageVisibility", change_message_visibility},
-    {"ChangeMessageVisibilityBatch", change_message_visibility_batch},
+    {"ChangeMessageVisibility", change_message_visibility, aws::Role::kConsume},
+    {"ChangeMessageVisibilityBatch", change_message_visibility_batch, aws::Role::kConsume},
     {"CreateQueue", create_queue},
-    {"GetQueueUrl", get_queue_url},
-    {"ListQueues", list_queues},
+    {"GetQueueUrl", get_queue_url, aws::Role::kConsume},
+    {"ListQueues", list_queues, aws::Role::kConsume},
     {"DeleteQueue", delete_queue},
     {"PurgeQueue", purge_queue},
-    {"GetQueueAttributes", get_queue_attributes},
+    {"GetQueueAttributes", get_queue_attributes, aws::Role::kConsume},
     {"SetQueueAttributes", set_queue_attributes},
     {"TagQueue", tag_queue},
     {"UntagQueue", untag_queue},
@@ -79,15 +80,30 @@ Result<Parsed> parse(const net::Request& request, std::string_view body) {
   return Parsed{action, std::move(parameters.get_object())};
 }
 
+// The caller keeps both arguments alive.
+Async<Answer> carry_out(const Call& call, const Parsed& parsed) {
+  const auto relay = call.services.relays.find(call.queue_name().value_or(""));
+  if (relay == call.services.relays.end()) co_return co_await parsed.action->run(call);
+  const std::string action(parsed.action->name);
+  json::object answer =
+      CO_TRY(co_await relay->second->forward(action, parsed.parameters, *call.request.client));
+  co_return action == "DeleteMessage" || action == "ChangeMessageVisibility"
+      ? Answer()
+      : Answer(std::move(answer));
+}
+
+// Names the `operation` as soon as that is known.
 Async<net::Response> run(const Services& services, const net::Request& request,
-                         std::string request_id) {
+                         std::string request_id, std::string_view* operation) {
   const aws::Caller caller = CO_TRY(services.verifier.verify(request, "sqs"));
   const std::string body = CO_TRY(co_await net::read_all(*request.client, kLargestRequest));
   CO_TRY(caller.check_body(body));
   const Parsed parsed = CO_TRY(parse(request, body));
+  *operation = parsed.action->name;
+  CO_TRY(caller.key->require(parsed.action->role));
   const Call call{services, request, request_id, caller.key->access_key,
                   Parameters(parsed.parameters)};
-  const Answer answer = CO_TRY(co_await parsed.action->run(call));
+  const Answer answer = CO_TRY(co_await carry_out(call, parsed));
   if (!speaks_json(request)) co_return xml_answer(parsed.action->name, answer, request_id);
   co_return net::Response::text(200, kJsonType, answer ? json::serialize(*answer) : "{}");
 }
@@ -117,7 +133,8 @@ net::Response json_error(const Error& error) {
 bool SqsApi::recognises(const net::Request& request) {
   if (speaks_json(request)) return true;
   const std::string_view first = cut(std::string_view(request.path).substr(1), '/').first;
-  if (!first.empty() && first != kAccount) return false;
+  if (!first.empty() && (first.size() != kAccount.size() || !parse_number<uint64_t>(first)))
+    return false;
   return request.query.has("Action") ||
          (request.method == "POST" &&
           request.headers.get("content-type").starts_with("application/x-www-form-urlencoded"));
@@ -125,11 +142,13 @@ bool SqsApi::recognises(const net::Request& request) {
 
 Task<net::Response> SqsApi::handle(const net::Request& request) {
   const std::string request_id = new_request_id();
-  Result<net::Response> response = co_await run(services_, request, request_id);
+  std::string_view operation = "Other";
+  Result<net::Response> response = co_await run(services_, request, request_id, &operation);
   if (!response) {
     const Error error = in_sqs_terms(for_client(response.error(), request_id));
     response = speaks_json(request) ? json_error(error) : xml_error(error, request_id);
   }
+  response->operation = operation;
   response->headers.add("x-amzn-RequestId", request_id);
   co_return std::move(*response);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/sqs/relay.h"
 #include "aws/verify.h"
 #include "net/handler.h"
 #include "queue/queues.h"
@@ -13,6 +14,7 @@ struct Services {
   queue::Queues& queues;
   aws::Verifier verifier;
   std::string region;
+  std::map<std::string, std::shared_ptr<Relay>> relays;  // By the outside queue's name.
 };
 
 // SQS's JSON and Query protocols, over the embedded queues. Threads: any.

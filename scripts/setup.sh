@@ -1,0 +1,62 @@
+# shellcheck shell=bash
+# Shared by the other scripts: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Installs those of the Debian packages that are missing.
+install_debian() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so make sure yourself of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+install_build_packages() {
+  install_debian ca-certificates clang-19 cmake curl lld-19 ninja-build pkg-config \
+    libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libcli11-dev libfmt-dev libhwy-dev \
+    libisal-dev libpugixml-dev libre2-dev libspdlog-dev libsqlite3-dev libssl-dev \
+    libtomlplusplus-dev prometheus-cpp-dev
+}
+
+install_test_packages() {
+  install_build_packages
+  install_debian ffmpeg libbenchmark-dev libclang-rt-19-dev libgmock-dev libgtest-dev \
+    librapidcheck-dev llvm-19 openssl python3-boto3 python3-pytest
+}
+
+# Current clients and independent servers, from conda-forge, into build/counterparts.
+# Fails if there is nothing to install them with.
+install_counterparts() {
+  local prefix=$root/build/counterparts tool
+  local packages=(awscli boto3 flask flask-cors minio-client minio-server moto pytest rclone)
+  [[ $(cat "$prefix/.packages" 2>/dev/null) != "${packages[*]}" ]] || return 0
+  tool=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  echo "Installing ${packages[*]} from conda-forge" >&2
+  rm -rf "$prefix"
+  "$tool" create -y -q -p "$prefix" --override-channels -c conda-forge "${packages[@]}" >&2 || exit
+  echo "${packages[*]}" >"$prefix/.packages"
+}
+
+# configure PRESET [CMAKE FLAG...]
+configure() {
+  cmake -S "$root" --preset "$@" --log-level=WARNING >/dev/null
+}
+
+# build PRESET [TARGET...]
+build() {
+  # A compiler takes up to 1 GiB.
+  local jobs=$(($(awk '/^MemTotal/ { print $2 }' /proc/meminfo) / 1048576 + 1))
+  ((jobs < $(nproc))) || jobs=$(nproc)
+  ninja -C "$root/build/$1" -j "$jobs" "${@:2}" >&2
+}

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "aws/s3_client.h"
+#include "landing/landing.h"
+#include "memory/spool.h"
+#include "queue/queues.h"
+
+namespace layover::api::admin {
+
+// The parts whose state is reported. All outlive the reporter.
+struct Observed {
+  landing::Landing& landing;
+  queue::Queues& queues;
+  memory::Arena& arena;
+  memory::Spool& spool;
+  journal::Journal& upload_journal;
+  const aws::S3Client::Counts* s3;  // Null with the local store.
+  const Clock& clock;
+  Time started;
+};
+
+// The uploads that were done with before they cost a write.
+inline uint64_t writes_avoided(const landing::Counts& counts) {
+  using landing::Fate;
+  return counts.of(Fate::kReleased) + counts.of(Fate::kExpired) + counts.of(Fate::kOverwritten);
+}
+
+inline double seconds_since(std::optional<Time> time, Time now) {
+  return std::chrono::duration<double>(now - std::min(now, time.value_or(now))).count();
+}
+
+}  // namespace layover::api::admin

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "app/config.h"
+
+namespace layover::app {
+
+// The tables under [buckets], or else the one default bucket. `config` has its region and overflow.
+std::vector<BucketConfig> read_buckets(SettingsReader buckets, const Config& config);
+
+// The region in a host such as sqs.eu-west-1.amazonaws.com, or else `otherwise`.
+std::string region_of(const net::Endpoint& endpoint, std::string_view otherwise);
+
+}  // namespace layover::app

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string>
+
+namespace layover::app {
+
+// The answer to one of Layover's own calls, for a person to read.
+std::string control_text(std::string_view call, const boost::json::value& answer);
+
+}  // namespace layover::app

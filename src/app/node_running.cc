@@ -1,0 +1,110 @@
+// Node: serving, its chores, and stopping.
+
+#include "app/node.h"
+#include "base/log.h"
+
+namespace layover::app {
+namespace {
+
+constexpr size_t kSecondsBetweenTrims = 10;
+
+void report(const Result<>& outcome) {
+  if (!outcome) log::error("{}", outcome.error().message);
+}
+
+// A target that hangs must not keep the process. Its events stay in the journal.
+Task<> abort_deliveries_unless(Latch done, Duration grace, Outside* outside) {
+  if (!co_await done.wait_for(grace)) outside->abort_deliveries();
+}
+
+}  // namespace
+
+Result<> Node::run(const Latch& stop, const std::function<void()>& on_ready) {
+  TRY(loops_.run(serve(stop, on_ready)));
+  return remove_file(arena_->path());
+}
+
+// `run` keeps `on_ready` alive.
+Async<> Node::serve(Latch stop, const std::function<void()>& on_ready) {
+  const Executor executor = co_await asio::this_coro::executor;
+  const Latch requests_ended;
+  TaskGroup chores;
+  chores.spawn(executor, keep_moving(requests_ended));
+  chores.spawn(executor, keep_house(requests_ended));
+
+  api::Router router(*s3_, *sqs_, *admin_);
+  api::PublicRouter public_router(*s3_, *admin_);
+  main_server_->start(router);
+  if (public_server_) public_server_->start(public_router);
+  on_ready();
+
+  co_await stop.wait();
+  log::info("stopping: finishing open requests, then spilling what is in RAM");
+  co_await stop_requests();
+  requests_ended.set();
+  co_await chores.join();
+  co_await queues_->stop();
+
+  const Latch drained;
+  chores.spawn(executor, abort_deliveries_unless(drained, config_.shutdown_grace, outside_.get()));
+  const Result<> emptied = co_await landing_->drain();
+  drained.set();
+  co_await chores.join();
+  if (emptied) co_return ok();
+  co_return fail(kSlowDown, "{}; {} keeps them for the next start", emptied.error().message,
+                 arena_->path().string());
+}
+
+Task<> Node::stop_requests() {
+  const Executor executor = co_await asio::this_coro::executor;
+  admin_->begin_stopping();
+  queues_->stop_waiting();
+  outside_->abort_polls();
+  TaskGroup closing;
+  closing.spawn(executor, main_server_->stop(config_.shutdown_grace));
+  if (public_server_) closing.spawn(executor, public_server_->stop(config_.shutdown_grace));
+  co_await closing.join();
+}
+
+Task<> Node::keep_moving(Latch stop) {
+  while (!stop.is_set()) {
+    const Executor executor = loops_.next();
+    landing_->maintain(executor);
+    queues_->maintain(executor);
+    co_await stop.wait_for(100ms);
+  }
+}
+
+Task<> Node::keep_house(Latch stop) {
+  for (size_t seconds = 1; !co_await stop.wait_for(1s); ++seconds) {
+    co_await disk_threads_.run([&] {
+      report(upload_journal_->reclaim());
+      report(queues_->journal().reclaim());
+      if (seconds % kSecondsBetweenTrims == 0) arena_->trim();
+      reload_certificate();
+      reload_keys();
+      return true;
+    });
+  }
+}
+
+void Node::reload_certificate() {
+  const Result<bool> reloaded = tls_ ? tls_->reload() : false;
+  if (!reloaded) log::error("keeping the certificate in use: {}", reloaded.error().message);
+  if (reloaded.value_or(false))
+    log::info("now using the new certificate in {}", config_.tls_cert.string());
+}
+
+void Node::reload_keys() {
+  // A pipe, as from --config <(...), could be read only once.
+  if (std::error_code ignored; !is_regular_file(source_.file, ignored)) return;
+  const Result<bool> changed = [this]() -> Result<bool> {
+    return keys_->replace(TRY(all_keys(TRY(source_.load()).keys)));
+  }();
+  const std::string failure = changed ? "" : changed.error().message;
+  if (std::exchange(key_reload_failure_, failure) != failure && !changed)
+    log::error("keeping the keys in use: {}", failure);
+  if (changed.value_or(false)) log::info("now using the keys in {}", source_.file.string());
+}
+
+}  // namespace layover::app

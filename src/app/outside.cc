@@ -1,0 +1,71 @@
+#include "app/outside.h"
+
+#include "aws/credential_chain.h"
+#include "base/log.h"
+#include "events/outside_targets.h"
+
+namespace layover::app {
+namespace {
+
+// What is only away may be back soon, and a restart during an outage must work.
+Result<> tolerate_outage(Result<> check) {
+  if (check || check.error().code.fault != Fault::kUnavailable) return check;
+  log::warning("starting although a check could not be made: {}", check.error().message);
+  return ok();
+}
+
+}  // namespace
+
+Outside::Outside(const Config& config, const net::TlsClient& tls, memory::DiskAccess disk)
+    : config_(config),
+      disk_(disk),
+      http_(tls, disk.buffers, config.upstream_timeout),
+      event_http_(tls, disk.buffers, config.upstream_timeout),
+      poll_http_(tls, disk.buffers, config.upstream_timeout),
+      credentials_(aws::default_credentials(http_, disk.threads, config.region, system_clock())) {}
+
+Async<std::unique_ptr<store::DurableStore>> Outside::open_store() {
+  const OverflowConfig& overflow = config_.overflow.value();
+  std::map<std::string, std::string> buckets;
+  for (const BucketConfig& bucket : config_.buckets)
+    buckets[bucket.rules.name] = bucket.overflow_bucket;
+  s3_ = std::make_unique<aws::S3Client>(client(http_, overflow.region), overflow.endpoint);
+  auto store = std::make_unique<store::RemoteStore>(*s3_, buckets, disk_.buffers);
+  CO_TRY(co_await check_credentials());
+  for (const auto& [name, remote] : buckets) {
+    const Result<> access = co_await store->check_access(name);
+    CO_TRY(tolerate_outage(access));
+    if (!access) break;
+  }
+  co_return store;
+}
+
+std::unique_ptr<events::Target> Outside::make_target(const TargetConfig& target) {
+  using Kind = TargetConfig::Kind;
+  if (target.kind == Kind::kWebhook)
+    return events::webhook_target(event_http_, target.url, target.secret, system_clock());
+  aws::Client& signing = client(event_http_, target.region);
+  if (target.kind == Kind::kSns)
+    return events::sns_target(signing, target.url.endpoint, target.name);
+  if (target.kind == Kind::kLambda)
+    return events::lambda_target(signing, target.url.endpoint, target.name);
+  return events::sqs_target(signing, target.url);
+}
+
+api::sqs::Relay Outside::make_relay(const TargetConfig& queue, const landing::Links& links,
+                                    queue::Queues& queues) {
+  return {queue.url,
+          {client(http_, queue.region), client(poll_http_, queue.region), links, queues}};
+}
+
+Async<> Outside::check_credentials() {
+  if (clients_.empty()) co_return ok();
+  const auto found = co_await credentials_->get();
+  co_return tolerate_outage(found ? ok() : Failure(found.error()));
+}
+
+aws::Client& Outside::client(net::HttpClient& http, const std::string& region) {
+  return clients_.emplace_back(http, *credentials_, region, system_clock());
+}
+
+}  // namespace layover::app

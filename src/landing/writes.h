@@ -1,0 +1,15 @@
+#pragma once
+
+#include "landing/zone.h"
+
+// The changes that clients make. The caller keeps `zone` and `bay` alive.
+namespace layover::landing {
+
+// Names an upload, commits it and queues its event. A retry changes nothing, and gets the same
+// answer.
+Async<store::ObjectInfo> land(Zone& zone, Bay& bay, store::Write write);
+
+// Removes a key from RAM and from the durable store.
+Async<> remove_key(Zone& zone, Bay& bay, store::Removal removal);
+
+}  // namespace layover::landing
