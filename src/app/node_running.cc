@@ -1,5 +1,7 @@
 // Node: serving, its chores, and stopping.
 
+#include <malloc.h>
+
 #include "app/node.h"
 #include "base/log.h"
 
@@ -80,7 +82,10 @@ Task<> Node::keep_house(Latch stop) {
     co_await disk_threads_.run([&] {
       report(upload_journal_->reclaim());
       report(queues_->journal().reclaim());
-      if (seconds % kSecondsBetweenTrims == 0) arena_->trim();
+      if (seconds % kSecondsBetweenTrims == 0) {
+        arena_->trim();
+        ::malloc_trim(0);  // What a burst of small objects left of their index.
+      }
       reload_certificate();
       reload_keys();
       return true;

@@ -5,13 +5,13 @@
 namespace layover::landing {
 namespace {
 
-constexpr size_t kMostWorkers = 64;
+constexpr uint64_t kMostLeavingBytes = 256 * kMiB;
 constexpr Duration kPauseAfterFailure = 1s;
 
 }  // namespace
 
 void Mover::move_due(const Executor& executor) {
-  while (workers_.running() < kMostWorkers) {
+  while (workers_.running() < zone_.durable.parallel_puts()) {
     std::optional<Move> move = claim_next();
     if (!move) return;
     workers_.spawn(executor, work(std::move(*move)));
@@ -24,6 +24,7 @@ std::optional<Mover::Move> Mover::claim_next() {
   const std::scoped_lock lock(mutex_);
   relieving_pressure_ = zone_.arena.above(
       relieving_pressure_ ? Arena::kLowWatermark : Arena::kHighWatermark, leaving_bytes_);
+  if (leaving_bytes_ >= kMostLeavingBytes) return std::nullopt;
   // A failing store is tried with one upload at a time.
   const bool may_spill = last_spill_ || (leaving_bytes_ == 0 &&
                                          std::chrono::abs(now - failed_at_) >= kPauseAfterFailure);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "store/body_files.h"
 #include "store/database.h"
+#include "store/key_filter.h"
 
 namespace layover::store {
 namespace {
@@ -61,13 +62,13 @@ bool is_later(const ObjectInfo& present, const ObjectInfo& incoming) {
 
 class LocalStore final : public DurableStore {
  public:
-  LocalStore(LocalStoreOptions options, std::unique_ptr<Database> database, int64_t objects,
+  LocalStore(LocalStoreOptions options, std::unique_ptr<Database> database, KeyFilter keys,
              memory::DiskAccess disk)
       : options_(std::move(options)),
         disk_(disk),
         database_(std::move(database)),
         files_(options_.directory / "bodies", disk),
-        objects_(objects),
+        keys_(std::move(keys)),
         sweeper_([this](const std::stop_token& stop) { sweep(stop); }) {}
 
   Async<ObjectInfo> put(Write write) override {
@@ -79,7 +80,7 @@ class LocalStore final : public DurableStore {
       record.content = CO_TRY(co_await memory::read_to_string(*write.body->read_all()));
     }
 
-    ++objects_;
+    keys_.add(write.name.bucket, write.name.key);
     Result<> allowed;
     std::string unused_file = record.file;
     bool added = false;
@@ -92,14 +93,14 @@ class LocalStore final : public DurableStore {
       unused_file = present ? present->file : "";
       return insert(db, write.name, record);
     }));
-    if (!added) --objects_;
+    if (!added) keys_.remove(write.name.bucket, write.name.key);
     co_await discard({unused_file});
     CO_TRY(allowed);
     co_return std::move(write.info);
   }
 
   Async<Object> get(Read read) override {
-    if (objects_ == 0) co_return no_such_key();
+    if (!keys_.may_hold(read.name.bucket, read.name.key)) co_return no_such_key();
     std::optional<Object> object;
     CO_TRY(co_await database_->read([&](Sqlite& db) -> Result<> {
       object = TRY(open(db, read));
@@ -109,7 +110,8 @@ class LocalStore final : public DurableStore {
   }
 
   Async<> remove(Removal removal) override {
-    if (objects_ == 0) co_return removal.precondition.check(nullptr);
+    if (!keys_.may_hold(removal.name.bucket, removal.name.key))
+      co_return removal.precondition.check(nullptr);
     Result<> allowed;
     std::vector<std::string> files;
     CO_TRY(co_await database_->write([&](Sqlite& db) -> Result<> {
@@ -120,14 +122,13 @@ class LocalStore final : public DurableStore {
       return db.run("DELETE FROM objects WHERE bucket = ? AND key = ?",
                     {removal.name.bucket, removal.name.key});
     }));
-    objects_ -= std::ssize(files);
+    if (!files.empty()) keys_.remove(removal.name.bucket, removal.name.key);
     co_await discard(std::move(files));
     co_return allowed;
   }
 
   Async<Listing> list(ListQuery query) override {
     Listing page;
-    if (objects_ == 0) co_return page;
     CO_TRY(co_await database_->read([&](Sqlite& db) -> Result<> {
       page = TRY(list_page(query, [&](std::string_view from, const KeyVisitor& visit) {
         return db.run("SELECT key, info FROM objects WHERE bucket = ? AND key >= ? ORDER BY key",
@@ -149,23 +150,27 @@ class LocalStore final : public DurableStore {
     co_return expired;
   }
 
+  // Small objects share one synced transaction.
+  size_t parallel_puts() const override { return 1024; }
+
  private:
   Async<size_t> expire_some(std::string bucket, Time cutoff) {
-    if (objects_ == 0) co_return 0;
+    std::vector<std::string> keys;
     std::vector<std::string> files;
     CO_TRY(co_await database_->write([&](Sqlite& db) {
       return db.run(
           "DELETE FROM objects WHERE rowid IN "
-          "(SELECT rowid FROM objects WHERE bucket = ? AND landed <= ? LIMIT 1000) RETURNING file",
+          "(SELECT rowid FROM objects WHERE bucket = ? AND landed <= ? LIMIT 1000) RETURNING file, "
+          "key",
           {bucket, epoch_ms(cutoff)}, [&](const Sqlite::Row& row) {
             files.emplace_back(row.bytes(0));
+            keys.emplace_back(row.bytes(1));
             return true;
           });
     }));
-    const size_t expired = files.size();
-    objects_ -= std::ssize(files);
+    for (const std::string& key : keys) keys_.remove(bucket, key);
     co_await discard(std::move(files));
-    co_return expired;
+    co_return keys.size();
   }
 
   Result<Object> open(Sqlite& db, const Read& read) {
@@ -209,8 +214,7 @@ class LocalStore final : public DurableStore {
   memory::DiskAccess disk_;
   std::unique_ptr<Database> database_;
   BodyFiles files_;
-  // Never less than the truth. While workers keep up it is 0, and then no call touches the disk.
-  std::atomic<int64_t> objects_;
+  KeyFilter keys_;  // Has a key before its row is committed, and until after the row is gone.
   std::jthread sweeper_;
 };
 
@@ -227,12 +231,14 @@ Result<std::unique_ptr<DurableStore>> open_local_store(const LocalStoreOptions& 
                 index.string());
   }
   auto database = TRY(Database::open(index, kVersion, kSchema, disk.threads));
-  int64_t objects = 0;
-  TRY(database->read_blocking([&](Sqlite& db) -> Result<> {
-    objects = TRY(db.number("SELECT count(*) FROM objects"));
-    return ok();
+  KeyFilter keys;
+  TRY(database->read_blocking([&](Sqlite& db) {
+    return db.run("SELECT bucket, key FROM objects", {}, [&](const Sqlite::Row& row) {
+      keys.add(row.bytes(0), row.bytes(1));
+      return true;
+    });
   }));
-  return std::make_unique<LocalStore>(options, std::move(database), objects, disk);
+  return std::make_unique<LocalStore>(options, std::move(database), std::move(keys), disk);
 }
 
 }  // namespace layover::store

@@ -89,6 +89,9 @@ class DurableStore : public ObjectStore {
   // Removes the stamped objects of the sweep's period, and gives their number.
   virtual Async<size_t> expire(Sweep sweep) = 0;
 
+  // How many are worth having under way at once.
+  virtual size_t parallel_puts() const { return 64; }
+
   // How often a bucket with that ttl is worth sweeping.
   virtual Duration sweep_interval(Duration /*ttl*/) const { return 500ms; }
 };

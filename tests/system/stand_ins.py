@@ -77,6 +77,7 @@ class Gate(StandIn):
     def __init__(self, upstream, certificate=None):
         super().__init__(self._pass, certificate)
         self.upstream = upstream
+        self.forwarded = []
         self.down = self.flaky = False
         self.chance = random.Random(3)
         self.one_at_a_time = threading.Lock()
@@ -114,6 +115,7 @@ class Gate(StandIn):
         connection = http.client.HTTPConnection("127.0.0.1", self.upstream.port, timeout=60)
         # moto's queues are not safe for threads.
         with self.one_at_a_time:
+            self.forwarded.append(request)
             try:
                 headers = {**request.headers, "content-length": len(request.body)}
                 connection.request(request.method, request.target, request.body, headers)

@@ -1,5 +1,6 @@
 """The promises with S3 and SQS behind Layover: no needless request, and no loss in an outage."""
 
+import collections
 import json
 import random
 import time
@@ -9,7 +10,7 @@ import pytest
 
 from harness.layover import BINARY
 from harness.process import wait_for
-from support import MIB, RawClient, new_queue, noise, run, status_of
+from support import MIB, Event, RawClient, new_queue, noise, run, status_of
 from traffic import Traffic
 
 pytestmark = pytest.mark.heavy
@@ -59,6 +60,17 @@ def test_without_workers_all_spill_and_later_arrive_in_order(serve_on_aws, overf
     report(f"{UPLOADS} spilled uploads: {json.dumps(status_of(server)['store'])}")
 
 
+def first_sendings(door):
+    """Each camera's segment numbers, in the order in which they first reached the queue."""
+    numbers = collections.defaultdict(dict)
+    for request in door.forwarded:
+        if request.headers["x-amz-target"].endswith("SendMessageBatch"):
+            for entry in json.loads(request.body)["Entries"]:
+                camera, number = Event({"Body": entry["MessageBody"]}).key.split("/")
+                numbers[camera].setdefault(int(number))
+    return {camera: list(sent) for camera, sent in numbers.items()}
+
+
 def test_nothing_is_lost_or_reordered_through_outages_faults_and_kills(
         serve_on_aws, overflow, aws_sqs, gate, minio, moto, report):
     s3, sqs = gate(minio), gate(moto)
@@ -70,7 +82,8 @@ def test_nothing_is_lost_or_reordered_through_outages_faults_and_kills(
     most_memory = 0
     with ThreadPoolExecutor(8) as pool:
         cameras = [pool.submit(traffic.film, f"camera-{number}") for number in range(6)]
-        workers = [pool.submit(traffic.work, 0) for _ in range(2)]
+        # One at a time: moto reorders a group when a batch of its messages times out together.
+        workers = [pool.submit(traffic.work, 0, 1) for _ in range(2)]
         try:
             for down, flaky in [([s3], []), ([sqs], []), ([s3, sqs], []), ([], [s3]), ([], [sqs]),
                                 ([], [s3, sqs]), ([], [s3, sqs])]:
@@ -95,5 +108,7 @@ def test_nothing_is_lost_or_reordered_through_outages_faults_and_kills(
            f"and delivered in order, {traffic.repeats} repeats, {traffic.refusals} answers of 503, "
            f"at most {most_memory / MIB:.0f} MiB with a limit of 16")
     assert traffic.delivered == traffic.acknowledged
+    assert first_sendings(sqs) == {camera: list(range(count))
+                                   for camera, count in traffic.acknowledged.items()}
     assert min(traffic.acknowledged.values()) > 20 and traffic.refusals > 0
     assert most_memory < (16 + 48) * MIB and "is lost" not in server.log()

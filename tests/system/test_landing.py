@@ -304,7 +304,7 @@ def test_what_cannot_be_spilled_at_shutdown_stays_in_the_arena(landing):
     server.config.write_text(FULL_DISK)
     server.start()
     assert raw.put("cam/big", bytes(64 * MIB + 1)).error == SLOW_DOWN
-    assert server.stop() == 1 and "keeps the rest for the next start" in server.log()
+    assert server.stop() == 1 and "keeps them for the next start" in server.log()
     server.config.write_text("")
     server.start()
     assert raw.consume(1) == [("cam/a", BODY)]
@@ -399,7 +399,7 @@ def test_lost_arena_names_each_lost_key(landing, harm):
     server.kill()
     harm(next(server.memory.iterdir()))
     server.start()
-    assert re.findall('lost "(.*?)"', server.log()) == ["cam/1", "cam/2"]
+    assert re.findall('is lost.* key="(.*?)"', server.log()) == ["cam/1", "cam/2"]
     assert settled(server, "lost") == 2
     assert {event.key: raw.plain("GET", event.url).status for event in raw.receive()} == {
         "safe/1": 200, "cam/1": 410, "cam/2": 410}

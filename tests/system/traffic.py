@@ -54,10 +54,10 @@ class Traffic:
         assert reply.status == 200, reply
         return json.loads(reply.body)
 
-    def work(self, wait_seconds=1):
+    def work(self, wait_seconds=1, batch=10):
         while self.working:
             try:
-                answer = self.call("ReceiveMessage", MaxNumberOfMessages=10, VisibilityTimeout=2,
+                answer = self.call("ReceiveMessage", MaxNumberOfMessages=batch, VisibilityTimeout=2,
                                    WaitTimeSeconds=wait_seconds)
                 for event in map(Event, answer.get("Messages", [])):
                     self.check(event.key, self.served(self.raw.plain("GET", event.url)))
