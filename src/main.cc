@@ -38,8 +38,9 @@ constexpr auto kServeFlags = std::to_array<SettingFlag>({
 });
 
 void add_setting(CLI::App& command, ConfigSource& source, const SettingFlag& setting) {
-  if (const std::string value = environment(setting.variable); !value.empty())
+  if (const std::string value = environment(setting.variable); !value.empty()) {
     source.overrides[setting.setting] = {value, setting.variable};
+  }
   const auto take = [&source, setting](const std::string& value) {
     source.overrides[setting.setting] = {value, setting.flag};
   };

@@ -16,8 +16,9 @@ net::Response Router::refuse(const Error& error) {
 }
 
 Task<net::Response> PublicRouter::handle(const net::Request& request) {
-  if (request.path == admin::kReadyPath && s3_.bucket_in_host(request).empty())
+  if (request.path == admin::kReadyPath && s3_.bucket_in_host(request).empty()) {
     return admin_.handle(request);
+  }
   return s3_.handle(request, s3::Access::kUploadsOnly);
 }
 

@@ -32,9 +32,10 @@ Result<TargetConfig> parse_queue(std::string_view text, std::string_view region)
     queue.name = queue.url.target.substr(queue.url.target.rfind('/') + 1);
     queue.region = region_of(queue.url.endpoint, region);
   }
-  if (queue::initial_attributes(queue.name,
-                                {{"FifoQueue", queue.name.ends_with(".fifo") ? "true" : "false"}}))
+  if (queue::initial_attributes(
+          queue.name, {{"FifoQueue", queue.name.ends_with(".fifo") ? "true" : "false"}})) {
     return queue;
+  }
   return fail(kInvalidArgument,
               "{:?} is neither an embedded queue's name, like video.fifo, nor an SQS queue's URL",
               text);
@@ -59,11 +60,13 @@ void read_webhook(SettingsReader& table, TargetConfig& target) {
   target.kind = Kind::kWebhook;
   table.read("webhook", target.url, net::Url::parse);
   table.read_secret("secret", target.secret);
-  if (target.secret.starts_with(kEncoded))
+  if (target.secret.starts_with(kEncoded)) {
     target.secret = from_base64(target.secret.substr(kEncoded.size())).value_or("");
-  if (target.secret.size() < 16)
+  }
+  if (target.secret.size() < 16) {
     table.complain(
         "secret", "a webhook needs a secret of at least 16 bytes, as text or as whsec_ and base64");
+  }
 }
 
 TargetConfig read_notify(SettingsReader& table, std::string_view region) {
@@ -76,14 +79,16 @@ TargetConfig read_notify(SettingsReader& table, std::string_view region) {
   table.read("topic", target, [](std::string_view text) { return parse_arn(text, Kind::kSns); });
   table.read("function", target,
              [](std::string_view text) { return parse_arn(text, Kind::kLambda); });
-  if (table.has("topic") || table.has("function"))
+  if (table.has("topic") || table.has("function")) {
     table.read("endpoint", target.url.endpoint, net::Endpoint::parse);
+  }
   if (table.has("webhook")) read_webhook(table, target);
 
   std::vector<std::string> events{"s3:ObjectCreated:*"};
   table.read_list("events", events);
-  if (const Result<> known = target.filter.select(events); !known)
+  if (const Result<> known = target.filter.select(events); !known) {
     table.complain("events", known.error().message);
+  }
   table.read("prefix", target.filter.prefix);
   table.read("suffix", target.filter.suffix);
   return target;
@@ -98,8 +103,9 @@ void read_rules(SettingsReader& table, landing::Bucket& rules) {
   table.read("linger", rules.linger);
   table.read("set_aside_after", rules.set_aside_after);
   table.read_size("max_size", rules.max_object_bytes);
-  if (rules.max_object_bytes > 5 * kGiB)
+  if (rules.max_object_bytes > 5 * kGiB) {
     table.complain("max_size", "S3 allows one upload at most 5GiB");
+  }
 }
 
 void read_queue(SettingsReader& table, BucketConfig& bucket, std::string_view region) {
@@ -145,21 +151,25 @@ std::vector<BucketConfig> read_buckets(SettingsReader buckets, const Config& con
   std::vector<BucketConfig> all;
   for (const std::string& name : names) {
     SettingsReader table = buckets.table(name);
-    if (const auto legal = parse_bucket_name(name); !legal)
+    if (const auto legal = parse_bucket_name(name); !legal) {
       table.complain("", legal.error().message);
+    }
     BucketConfig bucket{{name}, name};
     read_rules(table, bucket.rules);
     read_queue(table, bucket, config.region);
     table.read("overflow_bucket", bucket.overflow_bucket, parse_bucket_name);
-    if (table.has("overflow_bucket") && !config.overflow)
+    if (table.has("overflow_bucket") && !config.overflow) {
       table.complain("overflow_bucket", "it needs an [overflow] table");
+    }
     for (SettingsReader& notify : table.tables("notify")) {
       const TargetConfig& target = bucket.notify.emplace_back(read_notify(notify, config.region));
-      if (bucket.queue && bucket.queue->name == target.name)
+      if (bucket.queue && bucket.queue->name == target.name) {
         notify.complain("queue", "that is the bucket's own queue");
+      }
     }
-    if (bucket.notify.size() >= landing::kMostTargets)
+    if (bucket.notify.size() >= landing::kMostTargets) {
       table.complain("notify", fmt::format("there can be {} at most", landing::kMostTargets - 1));
+    }
     for (const BucketConfig& earlier : all) check_against_earlier(table, bucket, earlier);
     all.push_back(std::move(bucket));
   }

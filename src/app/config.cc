@@ -82,10 +82,12 @@ void read_key(SettingsReader& table, std::vector<aws::Key>& keys) {
   table.read_secret("secret_key", key.secret_key);
   table.read_choice("role", key.role, {"upload", "consume", "admin"});
   if (!table.has("role")) table.complain("role", "a key needs a role: upload, consume or admin");
-  if (const Result<> usable = aws::check_key(key); !usable)
+  if (const Result<> usable = aws::check_key(key); !usable) {
     table.complain("", usable.error().message);
-  if (std::ranges::find(keys, key.access_key, &aws::Key::access_key) != keys.end())
+  }
+  if (std::ranges::find(keys, key.access_key, &aws::Key::access_key) != keys.end()) {
     table.complain("access_key", "an earlier key has it too");
+  }
   keys.push_back(std::move(key));
 }
 
@@ -95,14 +97,16 @@ Result<Config> ConfigSource::load() const {
   SettingsReader root = TRY(SettingsReader::open(file, overrides));
   Config config;
   root.read("data_dir", config.data_dir);
-  for (const char* variable : {"AWS_DEFAULT_REGION", "AWS_REGION"})
+  for (const char* variable : {"AWS_DEFAULT_REGION", "AWS_REGION"}) {
     config.region = parse_region(environment(variable)).value_or(config.region);
+  }
   root.read("region", config.region, parse_region);
   root.read_choice("log_format", config.json_log, {"text", "json"});
   read_listeners(root, config);
   read_limits(root, config);
-  if (SettingsReader overflow = root.table("overflow"); root.has("overflow"))
+  if (SettingsReader overflow = root.table("overflow"); root.has("overflow")) {
     read_overflow(std::move(overflow), config);
+  }
   config.buckets = read_buckets(root.table("buckets"), config);
   for (SettingsReader& key : root.tables("keys")) read_key(key, config.keys);
   TRY(root.finish());

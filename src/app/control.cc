@@ -47,8 +47,9 @@ Result<bool> run_control(const Control& control, const ConfigSource& source) {
 
   boost::json::error_code malformed;
   const boost::json::value answer = boost::json::parse(body, malformed);
-  if (!answer.is_object())
+  if (!answer.is_object()) {
     return fail(kInvalidArgument, "{} does not answer like Layover", endpoint.url());
+  }
   fmt::print("{}", control.json ? body : control_text(control.call, answer));
   return control.call != "drain" || answer.at("events_pending") == 0;
 }

@@ -23,8 +23,9 @@ std::string listed(const json::value& list, auto line) {
   const json::array& entries = list.as_array();
   std::string text;
   for (size_t i = 0; i < std::min(entries.size(), kMostListed); ++i) text += line(entries[i]);
-  if (entries.size() > kMostListed)
+  if (entries.size() > kMostListed) {
     text += fmt::format("  and {} more; --json has them\n", entries.size() - kMostListed);
+  }
   return text;
 }
 
@@ -32,9 +33,10 @@ std::string bucket_text(const json::value& bucket) {
   std::string text = fmt::format("\nBucket {}\n  {} accepted =", text_at(bucket, "/name"),
                                  count_at(bucket, "/ledger/accepted"));
   for (std::string_view plus; const auto& [fate, count] : bucket.at("ledger").as_object()) {
-    if (fate != "accepted")
+    if (fate != "accepted") {
       text += fmt::format("{} {} {}", std::exchange(plus, " +"), count.to_number<uint64_t>(),
                           std::string_view(fate));
+    }
   }
   text += fmt::format("\n  {} in RAM, the oldest for {:.1f} s\n",
                       format_size(count_at(bucket, "/held_bytes")),
@@ -80,8 +82,9 @@ std::string status_text(const json::value& status) {
 
 std::string trace_text(const json::value& trace) {
   std::string text = fmt::format("{:?} in {}\n", text_at(trace, "/key"), text_at(trace, "/bucket"));
-  if (trace.at("uploads").as_array().empty())
+  if (trace.at("uploads").as_array().empty()) {
     text += "\nNo upload of it is among the latest 100,000 since the start.\n";
+  }
   text += listed(trace.at("uploads"), [](const json::value& upload) {
     return fmt::format("\nUpload {}, {}\n", text_at(upload, "/id"),
                        format_size(count_at(upload, "/size"))) +
@@ -103,8 +106,9 @@ std::string trace_text(const json::value& trace) {
 std::string control_text(std::string_view call, const json::value& answer) {
   if (call == "status") return status_text(answer);
   if (call == "trace") return trace_text(answer);
-  if (call == "resend")
+  if (call == "resend") {
     return fmt::format("{} events are on their way again.\n", count_at(answer, "/resent"));
+  }
   if (call == "drain") {
     const uint64_t pending = count_at(answer, "/events_pending");
     return fmt::format(

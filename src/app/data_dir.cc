@@ -31,8 +31,9 @@ Result<Assignments> read_or_create(const Path& path, std::string_view content) {
 }
 
 Result<aws::Key> checked(aws::Key key, std::string_view source) {
-  if (const Result<> usable = aws::check_key(key); !usable)
+  if (const Result<> usable = aws::check_key(key); !usable) {
     return fail(kInvalidArgument, "{}: {}", source, usable.error().message);
+  }
   return key;
 }
 
@@ -41,8 +42,9 @@ Result<aws::Key> checked(aws::Key key, std::string_view source) {
 Result<DataDir> DataDir::open(const Path& path) {
   TRY(make_directory(path));
   File lock = TRY(File::open(path / "lock", O_RDWR | O_CREAT));
-  if (!lock.try_lock())
+  if (!lock.try_lock()) {
     return fail(kInvalidArgument, "another Layover is using the data folder {}", path.string());
+  }
 
   const Path identity = path / "node";
   Assignments values = TRY(read_or_create(
@@ -55,8 +57,9 @@ Result<DataDir> DataDir::open(const Path& path) {
   }
   const auto id = Id::parse(values["id"]);
   const auto created = parse_compact_date(values["created"]);
-  if (!id || !created || values["link_secret"].empty())
+  if (!id || !created || values["link_secret"].empty()) {
     return fail(kInvalidArgument, "{} is damaged", identity.string());
+  }
   return DataDir{std::filesystem::absolute(path).lexically_normal(), std::move(lock), *id,
                  values["link_secret"], *created};
 }
@@ -77,13 +80,15 @@ Result<std::optional<aws::Key>> key_from_environment() {
 }
 
 Result<aws::Credentials> client_credentials(const Path& data_dir) {
-  if (const auto key = TRY(key_from_environment()))
+  if (const auto key = TRY(key_from_environment())) {
     return aws::Credentials{key->access_key, key->secret_key};
+  }
   aws::Credentials given{environment("AWS_ACCESS_KEY_ID"), environment("AWS_SECRET_ACCESS_KEY"),
                          environment("AWS_SESSION_TOKEN")};
   if (!given.access_key.empty() && !given.secret_key.empty()) return given;
-  if (auto values = read_assignments(data_dir / DataDir::kKeyFile))
+  if (auto values = read_assignments(data_dir / DataDir::kKeyFile)) {
     return aws::Credentials{(*values)["AWS_ACCESS_KEY_ID"], (*values)["AWS_SECRET_ACCESS_KEY"]};
+  }
   return fail(kInvalidArgument,
               "there is no key: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
               "LAYOVER_ACCESS_KEY and LAYOVER_SECRET_KEY");

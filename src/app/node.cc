@@ -75,8 +75,9 @@ Result<std::vector<aws::Key>> Node::all_keys(std::vector<aws::Key> configured) c
 }
 
 Result<> Node::open_listeners() {
-  if (!config_.tls_cert.empty())
+  if (!config_.tls_cert.empty()) {
     tls_ = TRY(net::TlsServer::open(config_.tls_cert, config_.tls_key));
+  }
   net::Server::Options options{.endpoint = config_.listen,
                                .tls = tls_.get(),
                                .limits = config_.http,
@@ -96,8 +97,10 @@ Result<> Node::open_durable_store() {
   durable_ = TRY(store::open_local_store({data_dir_.path / "store", config_.min_free_bytes}, disk));
   if (!config_.overflow) return ok();
   for (const BucketConfig& bucket : config_.buckets) {
-    if (TRY(loops_.run(durable_->list({.bucket = bucket.rules.name, .limit = 1}))).entries.empty())
+    if (TRY(loops_.run(durable_->list({.bucket = bucket.rules.name, .limit = 1})))
+            .entries.empty()) {
       continue;
+    }
     return fail(kInvalidArgument,
                 "the data folder holds spilled objects of {}, which [overflow] would hide; let "
                 "workers finish them first",
@@ -108,8 +111,9 @@ Result<> Node::open_durable_store() {
 }
 
 Result<events::Target*> Node::open_target(const TargetConfig& target) {
-  if (target.kind != TargetConfig::Kind::kEmbeddedQueue)
+  if (target.kind != TargetConfig::Kind::kEmbeddedQueue) {
     return targets_.emplace_back(outside_->make_target(target)).get();
+  }
   TRY(loops_.run(queues_->pin(target.name)));
   return targets_.emplace_back(std::make_unique<events::EmbeddedTarget>(*queues_, target.name))
       .get();
@@ -132,8 +136,9 @@ Result<> Node::open_landing() {
   for (const BucketConfig& bucket : config_.buckets) {
     landing::Bucket& rules = buckets.emplace_back(bucket.rules);
     if (bucket.queue) rules.queue = TRY(open_target(*bucket.queue));
-    for (const TargetConfig& target : bucket.notify)
+    for (const TargetConfig& target : bucket.notify) {
       rules.notify.emplace_back(TRY(open_target(target)), target.filter);
+    }
   }
   TRY(loops_.run(outside_->check_credentials()));
 
@@ -159,9 +164,10 @@ void Node::open_apis() {
     s3.buckets[bucket.rules.name] = {data_dir_.created, bucket.rules.max_object_bytes};
     if (!bucket.queue || bucket.queue->kind != TargetConfig::Kind::kSqs) continue;
     std::shared_ptr<api::sqs::Relay>& relay = sqs.relays[bucket.queue->name];
-    if (!relay)
+    if (!relay) {
       relay =
           std::make_shared<api::sqs::Relay>(outside_->make_relay(*bucket.queue, *links_, *queues_));
+    }
     if (bucket.rules.release == landing::Release::kAck) relay->add_bucket(bucket.rules.name);
   }
   for (const net::Endpoint& known : {endpoint(), public_endpoint().value_or(endpoint())}) {

@@ -96,8 +96,9 @@ Task<> Node::keep_house(Latch stop) {
 void Node::reload_certificate() {
   const Result<bool> reloaded = tls_ ? tls_->reload() : false;
   if (!reloaded) log::error("keeping the certificate in use: {}", reloaded.error().message);
-  if (reloaded.value_or(false))
+  if (reloaded.value_or(false)) {
     log::info("now using the new certificate in {}", config_.tls_cert.string());
+  }
 }
 
 void Node::reload_keys() {
@@ -107,8 +108,9 @@ void Node::reload_keys() {
     return keys_->replace(TRY(all_keys(TRY(source_.load()).keys)));
   }();
   const std::string failure = changed ? "" : changed.error().message;
-  if (std::exchange(key_reload_failure_, failure) != failure && !changed)
+  if (std::exchange(key_reload_failure_, failure) != failure && !changed) {
     log::error("keeping the keys in use: {}", failure);
+  }
   if (changed.value_or(false)) log::info("now using the keys in {}", source_.file.string());
 }
 

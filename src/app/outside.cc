@@ -27,8 +27,9 @@ Outside::Outside(const Config& config, const net::TlsClient& tls, memory::DiskAc
 Async<std::unique_ptr<store::DurableStore>> Outside::open_store() {
   const OverflowConfig& overflow = config_.overflow.value();
   std::map<std::string, std::string> buckets;
-  for (const BucketConfig& bucket : config_.buckets)
+  for (const BucketConfig& bucket : config_.buckets) {
     buckets[bucket.rules.name] = bucket.overflow_bucket;
+  }
   s3_ = std::make_unique<aws::S3Client>(client(http_, overflow.region), overflow.endpoint);
   auto store = std::make_unique<store::RemoteStore>(*s3_, buckets, disk_.buffers);
   CO_TRY(co_await check_credentials());
@@ -42,13 +43,16 @@ Async<std::unique_ptr<store::DurableStore>> Outside::open_store() {
 
 std::unique_ptr<events::Target> Outside::make_target(const TargetConfig& target) {
   using Kind = TargetConfig::Kind;
-  if (target.kind == Kind::kWebhook)
+  if (target.kind == Kind::kWebhook) {
     return events::webhook_target(event_http_, target.url, target.secret, system_clock());
+  }
   aws::Client& signing = client(event_http_, target.region);
-  if (target.kind == Kind::kSns)
+  if (target.kind == Kind::kSns) {
     return events::sns_target(signing, target.url.endpoint, target.name);
-  if (target.kind == Kind::kLambda)
+  }
+  if (target.kind == Kind::kLambda) {
     return events::lambda_target(signing, target.url.endpoint, target.name);
+  }
   return events::sqs_target(signing, target.url);
 }
 

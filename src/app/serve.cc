@@ -89,9 +89,10 @@ Result<> check_config(const ConfigSource& source) {
       "listen {}, region {}, memory {}\n", config.listen.url(), config.region,
       config.memory_limit_bytes > 0 ? format_size(config.memory_limit_bytes) : "from the machine");
   if (config.public_listen) fmt::print("public {}\n", config.public_listen->url());
-  if (config.overflow)
+  if (config.overflow) {
     fmt::print("overflow {}, region {}\n", config.overflow->endpoint.url(),
                config.overflow->region);
+  }
   for (const BucketConfig& bucket : config.buckets) {
     const landing::Bucket& rules = bucket.rules;
     fmt::print("bucket {}: release on {}, spill after {} ms to {}, ttl {} s, at most {}\n",
@@ -102,8 +103,9 @@ Result<> check_config(const ConfigSource& source) {
     if (bucket.queue) print_target("queue", *bucket.queue);
     for (const TargetConfig& target : bucket.notify) print_target("notify", target);
   }
-  for (const aws::Key& key : config.keys)
+  for (const aws::Key& key : config.keys) {
     fmt::print("key {}: {}\n", key.access_key, name_of(key.role));
+  }
   return ok();
 }
 

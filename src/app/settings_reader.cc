@@ -54,8 +54,9 @@ Result<SettingsReader> SettingsReader::open(const Path& file, Overrides override
 std::optional<std::string> SettingsReader::text(std::string_view key) {
   const toml::node* node = table_->consult(key);
   if (const auto given = file_->overrides.find(table_->full_name(key));
-      given != file_->overrides.end())
+      given != file_->overrides.end()) {
     return given->second.value;
+  }
   if (node == nullptr) return std::nullopt;
   if (node->is_string()) return node->as_string()->get();
   if (node->is_integer()) return std::to_string(node->as_integer()->get());
@@ -74,14 +75,16 @@ void SettingsReader::read(std::string_view key, bool& into) {
 
 void SettingsReader::read(std::string_view key, Duration& into, Duration least) {
   read(key, into, parse_duration);
-  if (has(key) && into < least)
+  if (has(key) && into < least) {
     complain(key, fmt::format("it must be at least {}ms", least.count()));
+  }
 }
 
 void SettingsReader::read_size(std::string_view key, uint64_t& into, uint64_t least) {
   read(key, into, parse_size);
-  if (has(key) && into < least)
+  if (has(key) && into < least) {
     complain(key, fmt::format("it must be at least {}", format_size(least)));
+  }
 }
 
 void SettingsReader::read_count(std::string_view key, size_t& into, size_t least, size_t most) {
@@ -148,8 +151,9 @@ std::vector<std::string> SettingsReader::keys() const {
 
 SettingsReader SettingsReader::table(std::string_view key) {
   const toml::node* node = table_->consult(key);
-  if (node != nullptr && !node->is_table())
+  if (node != nullptr && !node->is_table()) {
     complain(key, fmt::format("write it as a table, [{}]", table_->full_name(key)));
+  }
   return SettingsReader(file_,
                         file_->tables.emplace_back(node != nullptr ? node->as_table() : nullptr,
                                                    table_->full_name(key)));
@@ -191,9 +195,10 @@ Result<> SettingsReader::finish() {
   for (Table& each : file_->tables) {
     SettingsReader reader(file_, each);
     for (const std::string& key : reader.keys()) {
-      if (!each.known.contains(key))
+      if (!each.known.contains(key)) {
         reader.complain(
             key, fmt::format("unknown setting; here there are {}", fmt::join(each.known, ", ")));
+      }
     }
   }
   return file_->fault ? earlier : file_->fault;

@@ -32,8 +32,9 @@ ErrorCode classify(int status, std::string_view code) {
   if (status == 401 || status == 403 || code.contains("AccessDenied")) return kForbidden;
   if (code == "NoSuchBucket") return kRefused;
   if (status == 404 || status == 410 || code.contains("QueueDoesNotExist") ||
-      code.contains("NonExistentQueue"))
+      code.contains("NonExistentQueue")) {
     return kNotFound;
+  }
   if (status == 412) return kConditionFailed;
   return status == 416 ? kOutOfRange : kRefused;
 }

@@ -45,8 +45,9 @@ class RefreshingCredentials final : public CredentialSource {
 
   void take(Result<Grant> fetched) {
     const Time now = context_.clock.now();
-    if (fetched && fetched->expires.value_or(Time::max()) <= now)
+    if (fetched && fetched->expires.value_or(Time::max()) <= now) {
       fetched = fail(kSlowDown, "those from {} have expired", fetched->source);
+    }
     if (!fetched) {
       // An agent that is away for a moment is worth waiting for, unless there never was one.
       const bool passing = fetched.error().code.fault == Fault::kUnavailable || grant_;
@@ -83,9 +84,10 @@ std::unique_ptr<CredentialSource> default_credentials(net::HttpClient& http, Blo
 Result<net::Endpoint> service_endpoint(std::string_view service, std::string_view region) {
   std::string url = environment(("AWS_ENDPOINT_URL_" + to_upper(service)).c_str());
   if (url.empty()) url = environment("AWS_ENDPOINT_URL");
-  if (url.empty())
+  if (url.empty()) {
     url = fmt::format("https://{}.{}.amazonaws.com{}", service, region,
                       region.starts_with("cn-") ? ".cn" : "");
+  }
   return net::Endpoint::parse(url);
 }
 

@@ -80,8 +80,9 @@ net::Fields role_form(std::string_view action, std::string_view role, std::strin
 
 Async<Grant> from_web_identity(const ProviderContext& context, std::string role,
                                std::string session, Path token_file) {
-  if (role.empty())
+  if (role.empty()) {
     co_return fail(kNoCredentials, "a web identity token needs a role, as in AWS_ROLE_ARN");
+  }
   net::Fields form = role_form("AssumeRoleWithWebIdentity", role, session);
   form.add("WebIdentityToken", CO_TRY(co_await read_token(context, std::move(token_file))));
   co_return co_await ask_sts(context, std::move(form), std::nullopt, "a web identity");
@@ -92,8 +93,9 @@ Async<std::optional<Grant>> from_profile(const ProviderContext& context, std::st
                                          int depth = 0) {
   std::optional<Profile> found =
       CO_TRY(co_await context.disk.run([&] { return read_profile(name); }));
-  if (!found && name != "default")
+  if (!found && name != "default") {
     co_return fail(kNoCredentials, "there is no AWS profile {:?}", name);
+  }
   Profile profile = std::move(found).value_or(Profile());
   std::optional<Grant> grant;
   if (profile.contains("aws_access_key_id")) {
@@ -101,8 +103,9 @@ Async<std::optional<Grant>> from_profile(const ProviderContext& context, std::st
               profile["aws_session_token"]},
              {},
              "a profile"};
-    if (grant->credentials.secret_key.empty())
+    if (grant->credentials.secret_key.empty()) {
       co_return fail(kNoCredentials, "the AWS profile {:?} lacks aws_secret_access_key", name);
+    }
   }
   if (profile.contains("web_identity_token_file")) {
     co_return CO_TRY(co_await from_web_identity(context, profile["role_arn"],
@@ -110,12 +113,15 @@ Async<std::optional<Grant>> from_profile(const ProviderContext& context, std::st
                                                 profile["web_identity_token_file"]));
   }
   if (profile.contains("role_arn") && profile.contains("source_profile")) {
-    if (depth == kLongestRoleChain)
+    if (depth == kLongestRoleChain) {
       co_return fail(kNoCredentials, "source_profile goes round in a circle at {:?}", name);
-    if (profile["source_profile"] != name)
+    }
+    if (profile["source_profile"] != name) {
       grant = CO_TRY(co_await from_profile(context, profile["source_profile"], depth + 1));
-    if (!grant)
+    }
+    if (!grant) {
       co_return fail(kNoCredentials, "the source_profile of {:?} has no credentials", name);
+    }
     net::Fields form = role_form("AssumeRole", profile["role_arn"], profile["role_session_name"]);
     if (profile.contains("external_id")) form.add("ExternalId", profile["external_id"]);
     co_return CO_TRY(
@@ -123,9 +129,10 @@ Async<std::optional<Grant>> from_profile(const ProviderContext& context, std::st
   }
   for (const char* other :
        {"credential_source", "credential_process", "sso_session", "sso_start_url"}) {
-    if (!grant && profile.contains(other))
+    if (!grant && profile.contains(other)) {
       co_return fail(kNoCredentials, "the AWS profile {:?} uses {}, which Layover does not", name,
                      other);
+    }
   }
   co_return grant;
 }
@@ -145,8 +152,10 @@ Async<Grant> from_container(const ProviderContext& context, std::string address)
                                .target = std::move(url.target),
                                .patience = kMetadataPatience};
   std::string token = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN");
-  if (const std::string file = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); !file.empty())
+  if (const std::string file = environment("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
+      !file.empty()) {
     token = CO_TRY(co_await read_token(context, file));
+  }
   if (!token.empty()) request.headers.add("authorization", token);
   co_return grant_in_json(CO_TRY(co_await fetch_text(context, std::move(request))),
                           "the container's endpoint");
@@ -177,8 +186,9 @@ Async<Grant> from_instance(const ProviderContext& context) {
 Async<Grant> fetch_credentials(const ProviderContext& context) {
   if (const std::string access_key = environment("AWS_ACCESS_KEY_ID"); !access_key.empty()) {
     const std::string secret_key = environment("AWS_SECRET_ACCESS_KEY");
-    if (secret_key.empty())
+    if (secret_key.empty()) {
       co_return fail(kNoCredentials, "AWS_ACCESS_KEY_ID is set, and AWS_SECRET_ACCESS_KEY is not");
+    }
     co_return Grant{
         {access_key, secret_key, environment("AWS_SESSION_TOKEN")}, {}, "the environment"};
   }
@@ -186,14 +196,17 @@ Async<Grant> fetch_credentials(const ProviderContext& context) {
     co_return co_await from_web_identity(context, environment("AWS_ROLE_ARN"),
                                          environment("AWS_ROLE_SESSION_NAME"), file);
   }
-  if (auto grant = CO_TRY(co_await from_profile(context, environment_or("AWS_PROFILE", "default"))))
+  if (auto grant =
+          CO_TRY(co_await from_profile(context, environment_or("AWS_PROFILE", "default")))) {
     co_return std::move(*grant);
+  }
   if (const std::string path = environment("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI");
       !path.empty()) {
     co_return co_await from_container(context, "http://169.254.170.2" + path);
   }
-  if (const std::string url = environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty())
+  if (const std::string url = environment("AWS_CONTAINER_CREDENTIALS_FULL_URI"); !url.empty()) {
     co_return co_await from_container(context, url);
+  }
 
   std::string instance = "is disabled";
   if (!iequals(environment("AWS_EC2_METADATA_DISABLED"), "true")) {

@@ -34,8 +34,9 @@ Result<Caller> Verifier::verify(const net::Request& request, std::string_view se
 }
 
 Result<> check_skew(std::optional<Time> signed_at, Time now) {
-  if (!signed_at)
+  if (!signed_at) {
     return fail(kAccessDenied, "a signed request needs a valid Date or x-amz-date header");
+  }
   if (std::chrono::abs(now - *signed_at) <= 15min) return ok();
   return fail(kRequestTimeTooSkewed, "the request was signed at {}, and the server's time is {}",
               iso_date(*signed_at), iso_date(now));

@@ -48,8 +48,9 @@ Result<Claim> claim_in_query(const net::Fields& query, Time now) {
                            "X-Amz-SignedHeaders", "X-Amz-Signature"}) {
     if (query.get(name).empty()) return fail(kQueryMalformed, "the presigned URL lacks {}", name);
   }
-  if (query.get("X-Amz-Algorithm") != kSigV4)
+  if (query.get("X-Amz-Algorithm") != kSigV4) {
     return fail(kQueryMalformed, "X-Amz-Algorithm must be {}", kSigV4);
+  }
   const auto signed_at = parse_compact_date(query.get("X-Amz-Date"));
   if (!signed_at) return fail(kQueryMalformed, "X-Amz-Date must be like 20270102T070055Z");
   const auto seconds = parse_number<int64_t>(query.get("X-Amz-Expires"));
@@ -146,8 +147,9 @@ Result<Caller> verify_v4(const Verifier& verifier, const net::Request& request,
     return caller;
   }
   // curl 7 states no hash. It signs an uploaded file as if it were empty, and other data properly.
-  if (request.method == "PUT" && check_signature(request, claim, signer, kEmptyPayloadHash))
+  if (request.method == "PUT" && check_signature(request, claim, signer, kEmptyPayloadHash)) {
     return caller;
+  }
   caller.prove = [&request, claim, signer](std::string_view body_hash) {
     return check_signature(request, claim, signer, body_hash);
   };

@@ -121,8 +121,9 @@ Result<std::string> read_file(const Path& path) {
 Result<std::string> read_text_file(const Path& path) {
   constexpr std::string_view kMark = "\uFEFF";
   const std::string text = TRY(read_file(path));
-  if (!is_utf8(text) || text.contains('\0'))
+  if (!is_utf8(text) || text.contains('\0')) {
     return fail(kInvalidArgument, "{} is not UTF-8 text; save it as that", path.string());
+  }
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
 }
 

@@ -40,8 +40,9 @@ void write(Level level, Fields fields, std::string_view message) {
   if (as_json) {
     line =
         fmt::format(R"({{"time":"{}","level":"{}","message":{})", time, name, json_string(message));
-    for (const auto& [field, value] : fields)
+    for (const auto& [field, value] : fields) {
       line += fmt::format(R"(,"{}":{})", field, json_string(value));
+    }
     line += '}';
   } else {
     line = fmt::format("{} {} {}", time, name, message);

@@ -43,10 +43,12 @@ Async<Report> conduct(const Scenario& scenario, EventLoops& loops, Crew& crew, S
   CO_TRY(co_await crew.check_access());
   TaskGroup cameras;
   TaskGroup workers;
-  for (size_t worker = 0; worker < scenario.workers; ++worker)
+  for (size_t worker = 0; worker < scenario.workers; ++worker) {
     workers.spawn(loops.next(), crew.run_worker(worker));
-  for (size_t camera = 0; camera < scenario.cameras; ++camera)
+  }
+  for (size_t camera = 0; camera < scenario.cameras; ++camera) {
     cameras.spawn(loops.next(), crew.run_camera(camera));
+  }
 
   co_await watch(board, "warming up", scenario.warmup);
   const auto cpu_before = process_tree_cpu(scenario.server_pids);

@@ -101,11 +101,9 @@ Async<> Crew::work_off_tray(Tray& tray) {
 Async<> Crew::work_off_queue() {
   const json::object received = CO_TRY(
       co_await call_queue("ReceiveMessage", {{"MaxNumberOfMessages", 10}, {"WaitTimeSeconds", 1}}));
-  const json::value* messages = received.if_contains("Messages");
-  if (messages == nullptr || !messages->is_array()) co_return ok();
   std::vector<Segment> segments;
   json::array entries;
-  for (const json::value& message : messages->get_array()) {
+  for (const json::value& message : aws::list_in(received, "Messages")) {
     // Someone else's message is left alone.
     const auto segment =
         CO_TRY(co_await consume_event(std::string(aws::text_at(message, "/Body"))));
@@ -117,8 +115,9 @@ Async<> Crew::work_off_queue() {
   if (segments.empty()) co_return ok();
   const json::value deleted =
       CO_TRY(co_await call_queue("DeleteMessageBatch", {{"Entries", std::move(entries)}}));
-  if (const auto code = aws::text_at(deleted, "/Failed/0/Code"); !code.empty())
+  if (const auto code = aws::text_at(deleted, "/Failed/0/Code"); !code.empty()) {
     co_return fail(aws::kRefused, "DeleteMessageBatch: {:?}", code);
+  }
   for (const Segment segment : segments) board_.consumed(segment);
   co_return ok();
 }
@@ -159,7 +158,7 @@ Async<> Crew::download(Segment segment, Async<net::IncomingResponse> answer) {
   co_return ok();
 }
 
-Async<net::IncomingResponse> Crew::send_signed(std::string method, std::string key) {
+Async<net::IncomingResponse> Crew::send_signed(std::string method, std::string_view key) {
   return client_.send(aws::s3_request(scenario_.endpoint, std::move(method), scenario_.bucket, key),
                       "s3", std::string(aws::kEmptyPayloadHash));
 }

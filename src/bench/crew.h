@@ -32,7 +32,7 @@ class Crew {
 
   Async<> upload(Segment segment);
   Async<> download(Segment segment, Async<net::IncomingResponse> answer);
-  Async<net::IncomingResponse> send_signed(std::string method, std::string key);
+  Async<net::IncomingResponse> send_signed(std::string method, std::string_view key);
   Async<> consume_by_key(Segment segment);
   Async<> work_off_tray(Tray& tray);
   Async<> work_off_queue();

@@ -26,8 +26,9 @@ Result<std::multimap<int, int>> children_by_parent() {
 std::optional<std::chrono::nanoseconds> cpu_of(int pid) {
   clockid_t clock{};
   timespec used{};
-  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) {
     return std::nullopt;
+  }
   return std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
 }
 
@@ -45,8 +46,9 @@ Result<std::chrono::nanoseconds> process_tree_cpu(std::span<const int> pids) {
     left.pop_back();
     if (!counted.insert(pid).second) continue;
     total += cpu_of(pid).value_or(0ns);
-    for (auto [child, end] = children.equal_range(pid); child != end; ++child)
+    for (auto [child, end] = children.equal_range(pid); child != end; ++child) {
       left.push_back(child->second);
+    }
   }
   return total;
 }

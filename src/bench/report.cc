@@ -35,8 +35,9 @@ std::string to_text(const Report& report) {
   text += fmt::format(
       "\n{} corrupt, {} out of order, {} missing, {} repeated, {} failed requests\n",
       report.corrupt, report.out_of_order, report.missing, report.repeated, report.failed_requests);
-  if (!report.first_failure.empty())
+  if (!report.first_failure.empty()) {
     text += fmt::format("first failure: {}\n", report.first_failure);
+  }
   return text;
 }
 
@@ -53,8 +54,9 @@ std::string to_json(const Report& report) {
                            {"corrupt", report.corrupt},
                            {"out_of_order", report.out_of_order},
                            {"missing", report.missing}};
-  if (report.server_cpu_ms_per_object)
+  if (report.server_cpu_ms_per_object) {
     json["server_cpu_ms_per_object"] = *report.server_cpu_ms_per_object;
+  }
   if (!report.first_failure.empty()) json["first_failure"] = report.first_failure;
   return boost::json::serialize(json) + "\n";
 }

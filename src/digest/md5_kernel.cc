@@ -145,8 +145,9 @@ void compress_vectors(std::span<const Md5Lane> lanes, size_t blocks) {
     compress(states, words, std::make_index_sequence<64>());
   }
   for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    for (size_t i = 0; i < 4; ++i)
+    for (size_t i = 0; i < 4; ++i) {
       (*lanes[lane].state)[i] = states[lane / kWidth][i][lane % kWidth];
+    }
   }
 }
 

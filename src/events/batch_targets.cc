@@ -40,7 +40,7 @@ class BatchAnswer {
 
 class SqsTarget final : public Target {
  public:
-  SqsTarget(aws::Client& client, net::Url queue)
+  SqsTarget(aws::Client& client, const net::Url& queue)
       : client_(client), endpoint_(queue.endpoint), url_(queue.endpoint.url() + queue.target) {}
 
   const std::string& name() const override { return url_; }
@@ -51,15 +51,17 @@ class SqsTarget final : public Target {
     json::array& entries = parameters["Entries"].emplace_array();
     for (const Notice& notice : batch) {
       json::object entry{{"Id", std::to_string(entries.size())}, {"MessageBody", notice.body}};
-      if (url_.ends_with(".fifo"))
+      if (url_.ends_with(".fifo")) {
         entry.insert({{"MessageGroupId", notice.group}, {"MessageDeduplicationId", notice.id}});
+      }
       entries.emplace_back(std::move(entry));
     }
     const json::object reply =
         CO_TRY(co_await client_.call_sqs(endpoint_, "SendMessageBatch", std::move(parameters)));
     BatchAnswer answer(batch.size());
-    for (const json::value& entry : aws::list_in(reply, "Successful"))
+    for (const json::value& entry : aws::list_in(reply, "Successful")) {
       answer.succeeded(aws::text_at(entry, "/Id"));
+    }
     for (const json::value& entry : aws::list_in(reply, "Failed")) {
       const json::value* blame =
           entry.is_object() ? entry.get_object().if_contains("SenderFault") : nullptr;
@@ -102,8 +104,9 @@ class SnsTarget final : public Target {
             .c_str());
     const pugi::xml_node result = reply.document_element().child("PublishBatchResult");
     BatchAnswer answer(batch.size());
-    for (const pugi::xml_node entry : result.child("Successful").children())
+    for (const pugi::xml_node entry : result.child("Successful").children()) {
       answer.succeeded(entry.child_value("Id"));
+    }
     for (const pugi::xml_node entry : result.child("Failed").children()) {
       answer.failed(entry.child_value("Id"), entry.child("SenderFault").text().as_bool(),
                     entry.child_value("Code"), entry.child_value("Message"));
@@ -119,8 +122,8 @@ class SnsTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> sqs_target(aws::Client& client, net::Url queue) {
-  return std::make_unique<SqsTarget>(client, std::move(queue));
+std::unique_ptr<Target> sqs_target(aws::Client& client, const net::Url& queue) {
+  return std::make_unique<SqsTarget>(client, queue);
 }
 
 std::unique_ptr<Target> sns_target(aws::Client& client, net::Endpoint endpoint,

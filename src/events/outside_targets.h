@@ -9,7 +9,7 @@
 namespace layover::events {
 
 // An SQS queue, FIFO if its name says so.
-std::unique_ptr<Target> sqs_target(aws::Client& client, net::Url queue);
+std::unique_ptr<Target> sqs_target(aws::Client& client, const net::Url& queue);
 
 // An SNS topic, FIFO if its name says so.
 std::unique_ptr<Target> sns_target(aws::Client& client, net::Endpoint endpoint,

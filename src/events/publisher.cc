@@ -7,12 +7,13 @@ namespace {
 
 constexpr size_t kEagerCalls = 2;
 constexpr uint32_t kLeastStrikes = 5;
+constexpr Duration kLongestPause = 5s;
 
 // After this many calls in a row that delivered nothing, retries go out one batch at a time.
 constexpr size_t kOutageCalls = 8;
 
 Duration pause_after(uint32_t failures) {
-  return std::min<Duration>(5s, 25ms * (1U << std::min(failures, 10U)));
+  return std::min<Duration>(kLongestPause, 25ms * (1U << std::min(failures, 10U)));
 }
 
 }  // namespace
@@ -49,8 +50,9 @@ void Publisher::maintain(const Executor& executor) {
     for (size_t left = fruitless_calls_ < kOutageCalls ? SIZE_MAX : target_.limits().batch;
          left > 0 && !backing_off_.empty(); --left) {
       const auto [due, group] = *backing_off_.begin();
-      if (due > now && due - now <= pause_after(UINT32_MAX))
+      if (due > now && due - now <= kLongestPause) {
         break;  // Further off, the clock was stepped.
+      }
       (group->second.strikes > 1 ? suspects_ : ready_).push_back(group);
       backing_off_.erase(backing_off_.begin());
     }
@@ -170,10 +172,12 @@ bool Publisher::should_retry(Group& group, const Error& error) {
   const bool others_went_through =
       group.failures > 0 && status_.delivered > group.delivered_at_failure;
   group.delivered_at_failure = status_.delivered;
-  ++group.failures;
+  const Duration since_last = group.failures++ > 0 ? now - group.failed_at : 0ms;
+  group.failed_at = now;
   if (error.code.fault != Fault::kInvalid && !others_went_through) return true;
-  if (group.strikes++ == 0) group.first_strike = now;
-  return group.strikes < kLeastStrikes || now - group.first_strike < patience_;
+  // An outage between two strikes must not count against the event.
+  group.blamed += std::clamp(since_last, 0ms, kLongestPause);
+  return ++group.strikes < kLeastStrikes || group.blamed < patience_;
 }
 
 void Publisher::advance(NamedGroup& group) {

@@ -84,7 +84,8 @@ class Publisher {
     Time first_since;
     uint32_t failures = 0;
     uint32_t strikes = 0;  // Failures that were the event's own.
-    Time first_strike;
+    Duration blamed{};     // The time between failures that ended in one of those.
+    Time failed_at;
     uint64_t delivered_at_failure = 0;
   };
   using Groups = std::unordered_map<std::string, Group>;

@@ -210,8 +210,9 @@ void Journal::copy_forward(Position position, std::string_view record) {
   } else if (parsed.kind == Kind::kMemo) {
     const std::scoped_lock lock(mutex_);
     // Even one that was replaced, since it may in turn hide one in the archive.
-    if (parsed.memo.expires > clock_.now() || memos_.find(parsed.key, clock_.now()))
+    if (parsed.memo.expires > clock_.now() || memos_.find(parsed.key, clock_.now())) {
       archive_.add(parsed.key, parsed.memo);
+    }
   }
 }
 

@@ -38,8 +38,10 @@ Result<std::vector<std::string>> Announcer::targets_of(events::Kind kind,
                                                        std::string_view key) const {
   std::vector<std::string> names;
   for (const Lane& lane : lanes_) {
-    if (!lane.route.filter.matches(kind, key) || std::ranges::find(names, lane.name) != names.end())
+    if (!lane.route.filter.matches(kind, key) ||
+        std::ranges::find(names, lane.name) != names.end()) {
       continue;
+    }
     if (lane.publisher.pending() >= kMostPendingEvents) {
       return fail(kSlowDown, "{} events are waiting for one of the bucket's targets",
                   kMostPendingEvents);
@@ -120,8 +122,9 @@ std::vector<TargetStatus> Announcer::status() const {
   for (const Lane& lane : lanes_) {
     // Of several routes to one target, the first carries all the events.
     const std::string& name = lane.route.target->name();
-    if (std::ranges::find(targets, name, &TargetStatus::name) == targets.end())
+    if (std::ranges::find(targets, name, &TargetStatus::name) == targets.end()) {
       targets.emplace_back(name, lane.publisher.status());
+    }
   }
   return targets;
 }

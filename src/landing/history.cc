@@ -19,8 +19,9 @@ void History::begin(const Id& id, const Id& slot, uint64_t size, Step step, Time
 void History::note(const Id& id, Step step) {
   const std::scoped_lock lock(mutex_);
   const auto story = by_id_.find(id);
-  if (story != by_id_.end() && !story->second->has(step))
+  if (story != by_id_.end() && !story->second->has(step)) {
     story->second->times.at(std::to_underlying(step)) = clock_.now();
+  }
 }
 
 std::optional<Story> History::find(const Id& id) const {

@@ -11,11 +11,13 @@ namespace {
 using store::kOwnKeyPrefix;
 
 Result<> check_not_reserved(const store::Write& write) {
-  if (write.name.key.starts_with(kOwnKeyPrefix))
+  if (write.name.key.starts_with(kOwnKeyPrefix)) {
     return fail(kInvalidArgument, "keys under {} are Layover's own", kOwnKeyPrefix);
+  }
   for (const auto& [name, value] : write.info.headers) {
-    if (name.starts_with(store::kOwnMetadataPrefix))
+    if (name.starts_with(store::kOwnMetadataPrefix)) {
       return fail(kInvalidArgument, "metadata named layover-* is Layover's own");
+    }
   }
   return ok();
 }
@@ -51,8 +53,9 @@ Landing::~Landing() {
 Async<store::ObjectInfo> Landing::put(store::Write write) {
   Bay* bay = CO_TRY(zone_->bay(write.name.bucket));
   CO_TRY(check_not_reserved(write));
-  if (zone_->arena.above(memory::Arena::kHighWatermark))
+  if (zone_->arena.above(memory::Arena::kHighWatermark)) {
     mover_->move_due(co_await asio::this_coro::executor);
+  }
   co_return co_await land(*zone_, *bay, std::move(write));
 }
 
@@ -61,8 +64,9 @@ Async<store::Object> Landing::get(store::Read read) {
   Result<store::Object> object = store::no_such_key();
   const UploadPtr held = zone_->find_in_ram(*bay, read.name);
   if (held) {
-    if (!read.id || held->info.has_id(*read.id))
+    if (!read.id || held->info.has_id(*read.id)) {
       object = store::open_object(read, held->info, *held->body);
+    }
   } else if (!read.name.key.starts_with(kOwnKeyPrefix) &&
              !(read.id && zone_->history.never_stored(*read.id))) {
     object = co_await zone_->durable.get(read);
@@ -187,15 +191,14 @@ Async<Troubles> Landing::troubles(std::string bucket) {
 Async<Trace> Landing::trace(store::ObjectName name) {
   const Bay* bay = CO_TRY(zone_->bay(name.bucket));
   Trace trace{zone_->history.of_key(slot_of(name))};
-  if (const UploadPtr held = zone_->find_in_ram(*bay, name)) {
+  if (zone_->find_in_ram(*bay, name)) {
     trace.place = Place::kRam;
-    trace.present = held->info;
     co_return trace;
   }
   const auto stored = co_await zone_->durable.get({.name = std::move(name), .info_only = true});
-  if (!failed_with(stored, store::kNoSuchKey))
+  if (!failed_with(stored, store::kNoSuchKey)) {
     trace.place = stored ? Place::kStore : Place::kUnknown;
-  if (stored) trace.present = stored->info;
+  }
   co_return trace;
 }
 

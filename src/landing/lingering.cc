@@ -35,8 +35,9 @@ bool Lingering::empty() const {
 void Lingering::forget(const Id& slot) {
   const std::scoped_lock lock(mutex_);
   stored_by_slot_.erase(slot);
-  if (const auto entry = in_ram_by_slot_.find(slot); entry != in_ram_by_slot_.end())
+  if (const auto entry = in_ram_by_slot_.find(slot); entry != in_ram_by_slot_.end()) {
     drop(entry->second);
+  }
 }
 
 std::vector<UploadName> Lingering::take_due(Time now, size_t limit) {

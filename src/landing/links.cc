@@ -13,8 +13,8 @@ std::string Links::url(const UploadName& upload) const {
 }
 
 Result<UploadName> Links::verify(const net::Fields& query) const {
-  const UploadName upload{{std::string(query.get("bucket")), std::string(query.get("key"))},
-                          Id::parse(query.get("id")).value_or(Id())};
+  UploadName upload{{std::string(query.get("bucket")), std::string(query.get("key"))},
+                    Id::parse(query.get("id")).value_or(Id())};
   if (secrets_equal(query.get("signature"), signature(upload))) return upload;
   return fail(kAccessDenied,
               "this is not the URL of an event of this server; use it exactly as given");

@@ -41,8 +41,9 @@ std::optional<Mover::Move> Mover::oldest_due(Time now, bool may_spill) {
   std::optional<Move> oldest;
   for (auto& [name, bay] : zone_.bays) {
     UploadPtr upload = bay.shelf.next_to_move();
-    if (!upload || (oldest && oldest->upload->stamp().sequencer < upload->stamp().sequencer))
+    if (!upload || (oldest && oldest->upload->stamp().sequencer < upload->stamp().sequencer)) {
       continue;
+    }
     const bool expired = may_expire && now - upload->info.modified >= bay.rules.ttl;
     // A clock that was stepped back must not keep an upload in RAM for that much longer.
     const Duration age = std::chrono::abs(now - upload->info.modified);
@@ -62,8 +63,9 @@ Task<> Mover::work(Move first) {
     leaving_bytes_ -= move->upload->footprint();
     move->upload.reset();
     if (move->expired) continue;
-    if (last_spill_ && !outcome)
+    if (last_spill_ && !outcome) {
       log::error("cannot spill, so uploads stay in RAM: {}", outcome.error().message);
+    }
     if (!last_spill_ && outcome) log::info("spilling works again");
     last_spill_ = outcome;
     if (!outcome) failed_at_ = zone_.clock.now();

@@ -9,8 +9,9 @@ std::shared_ptr<memory::ArenaBody> find_intact(memory::Arena& arena, const Uploa
   auto body = memory::ArenaBody::reclaim(arena, record.blocks, record.info.size);
   if (!body) return nullptr;
   uint32_t crc = 0;
-  for (const std::string_view piece : body->pieces({0, body->size()}))
+  for (const std::string_view piece : body->pieces({0, body->size()})) {
     crc = digest::crc32c(piece, crc);
+  }
   return crc == record.crc32c ? body : nullptr;
 }
 
@@ -51,8 +52,9 @@ Result<> recover_record(Zone& zone, UploadLog::Entry entry, const UploadRecord& 
         record.name.bucket);
   }
   Bay& bay = **found;
-  if (const UploadPtr older = bay.shelf.find(record.name.key))
+  if (const UploadPtr older = bay.shelf.find(record.name.key)) {
     zone.take_off_shelf(bay, *older, Fate::kOverwritten);
+  }
   if (duties.lost != 0 || (duties.in_ram != 0 && !put_back(zone, bay, entry, record))) {
     bay.losses.add(entry, {record.name.key, record.info.modified});
   } else {

@@ -6,7 +6,6 @@
 #include "events/publisher.h"
 #include "landing/history.h"
 #include "landing/ledger.h"
-#include "store/object.h"
 
 // What the landing zone tells of itself.
 namespace layover::landing {
@@ -49,7 +48,6 @@ enum class Place : uint8_t { kNowhere, kRam, kStore, kUnknown };
 struct Trace {
   std::vector<Story> stories;  // Of the key's uploads that are remembered, oldest first.
   Place place = Place::kNowhere;
-  std::optional<store::ObjectInfo> present;
 };
 
 }  // namespace layover::landing

@@ -10,10 +10,12 @@ constexpr size_t kReleasedAtOnce = 64;
 }  // namespace
 
 void Sweeper::sweep_due(const Executor& executor) {
-  if (releasing_.running() == 0 && !zone_.lingering.empty())
+  if (releasing_.running() == 0 && !zone_.lingering.empty()) {
     releasing_.spawn(executor, release_lingering(zone_.clock.now()));
-  if (sweeping_.running() == 0 && !zone_.log.pauses().expiry)
+  }
+  if (sweeping_.running() == 0 && !zone_.log.pauses().expiry) {
     sweeping_.spawn(executor, sweep_buckets());
+  }
 }
 
 Task<> Sweeper::settle() {
@@ -49,9 +51,10 @@ Task<> Sweeper::sweep(Bay& bay, StoredPeriod stored, Time now) {
   const Result<size_t> removed = co_await zone_.durable.expire(
       {bay.rules.name, cutoff, stored.from, bay.rules.spill_after + 2s, cancelled});
   if (!removed) {
-    if (!cancelled())
+    if (!cancelled()) {
       log::warning({{"bucket", bay.rules.name}}, "cannot remove expired objects yet: {}",
                    removed.error().message);
+    }
     co_return;
   }
   bay.ledger.add(&Counts::expired_in_store, *removed);

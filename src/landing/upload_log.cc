@@ -41,8 +41,9 @@ struct BucketNote {
 Result<> UploadLog::replay(const std::vector<std::string>& buckets, const Visitor& visit) {
   TRY(journal_.replay([&](Entry entry, std::string_view payload, journal::Note note) -> Result<> {
     const auto upload = note.as<UploadNote>();
-    if (upload.role == Role::kUpload)
+    if (upload.role == Role::kUpload) {
       return visit(entry, TRY(decode<UploadRecord>(payload)), upload.duties);
+    }
     if (upload.role == Role::kBucket) {
       buckets_[std::string(payload)] = {entry, note.as<BucketNote>().stored};
       return ok();
@@ -55,8 +56,9 @@ Result<> UploadLog::replay(const std::vector<std::string>& buckets, const Visito
   }));
   if (node_entry_ == 0) node_entry_ = TRY(journal_.add("", journal::Note::of(NodeNote())));
   for (const std::string& bucket : buckets) {
-    if (!buckets_.contains(bucket))
+    if (!buckets_.contains(bucket)) {
       buckets_[bucket].entry = TRY(journal_.add(bucket, journal::Note::of(BucketNote())));
+    }
   }
   return ok();
 }
@@ -102,8 +104,9 @@ std::optional<LastWrite> UploadLog::last_write(const Id& slot) const {
 }
 
 void UploadLog::end_retries(const Id& slot) {
-  if (const auto last = last_write(slot); last && last->fingerprint != 0)
+  if (const auto last = last_write(slot); last && last->fingerprint != 0) {
     remember(slot, {last->id});
+  }
 }
 
 Pauses UploadLog::pauses() const {

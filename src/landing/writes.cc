@@ -52,8 +52,9 @@ Async<UploadLog::Entry> journal_durably(Zone& zone, const UploadRecord& record, 
 Async<> commit(Zone& zone, Bay& bay, Id slot, LastWrite identity, store::Write& write,
                std::string group) {
   auto targets = CO_TRY(bay.announcer.targets_of(events::Kind::kCreated, write.name.key));
-  if (write.precondition.any())
+  if (write.precondition.any()) {
     CO_TRY(co_await check_precondition(zone, bay, write.name, write.precondition));
+  }
   write.info.modified = zone.clock.now();
   write.info.stamp = {identity.id, zone.log.next_sequencer()};
   UploadRecord record{.name = write.name,
@@ -134,8 +135,9 @@ Async<store::ObjectInfo> land(Zone& zone, Bay& bay, store::Write write) {
   }
   write.body.reset();
   const bool queued = co_await bay.announcer.announce(group);
-  if (bay.rules.queue != nullptr)
+  if (bay.rules.queue != nullptr) {
     zone.history.note(identity.write.id, queued ? Step::kQueued : Step::kDeferred);
+  }
   co_return std::move(write.info);
 }
 
@@ -143,15 +145,17 @@ Async<> remove_key(Zone& zone, Bay& bay, store::Removal removal) {
   const Id slot = slot_of(removal.name);
   const auto guard = co_await zone.locks.lock(slot);
   auto targets = CO_TRY(bay.announcer.targets_of(events::Kind::kRemoved, removal.name.key));
-  if (removal.precondition.any())
+  if (removal.precondition.any()) {
     CO_TRY(co_await check_precondition(zone, bay, removal.name, removal.precondition));
+  }
 
   // The lower layer first, so that no reader sees an older upload come back. RAM is freed even if
   // that fails.
   const Result<> unstored = co_await zone.durable.remove({removal.name});
   UploadPtr held = bay.shelf.find(removal.name.key);
-  if (const auto last = zone.log.last_write(slot); last && !held && unstored)
+  if (const auto last = zone.log.last_write(slot); last && !held && unstored) {
     zone.history.note(last->id, Step::kReleased);
+  }
   zone.log.end_retries(slot);
   zone.lingering.forget(slot);
   CO_TRY(co_await (held ? zone.retire(bay, std::move(held), Fate::kReleased) : zone.log.sync()));

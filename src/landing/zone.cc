@@ -9,8 +9,9 @@ void Losses::add(UploadLog::Entry entry, LostUpload upload) {
 
 void Losses::forget_older(Time cutoff, UploadLog& log) {
   const std::scoped_lock lock(mutex_);
-  while (!lost_.empty() && lost_.begin()->second.landed <= cutoff)
+  while (!lost_.empty() && lost_.begin()->second.landed <= cutoff) {
     log.forget(lost_.extract(lost_.begin()).key());
+  }
 }
 
 std::vector<LostUpload> Losses::list() const {
@@ -37,8 +38,9 @@ UploadPtr Zone::make_upload(const UploadRecord& record,
   constexpr uint64_t kFixedBytes = 768;
   constexpr uint64_t kBytesPerHeader = 128;
   uint64_t bytes = kFixedBytes + record.name.key.size();
-  for (const auto& [name, value] : record.info.headers)
+  for (const auto& [name, value] : record.info.headers) {
     bytes += kBytesPerHeader + name.size() + value.size();
+  }
   memory::Budget::Lease bookkeeping(arena.budget());
   bookkeeping.grow(bytes);
   return std::make_shared<Upload>(0, record.name, record.info, std::move(body), record.crc32c,

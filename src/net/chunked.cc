@@ -32,8 +32,9 @@ Async<> ChunkedSource::next_chunk() {
   const std::string line = CO_TRY(co_await from_.read_line(kLongestLine));
   const auto [size_text, extension] = cut(line, ';');
   const auto size = parse_number<uint64_t>(trim(size_text), 16);
-  if (!size || !line.ends_with("\r\n"))
+  if (!size || !line.ends_with("\r\n")) {
     co_return fail(kInvalidRequest, "a chunk's size is malformed");
+  }
   left_in_chunk_ = *size;
   extension_ = trim(extension);
   in_chunk_ = true;

@@ -65,8 +65,9 @@ Async<size_t> buffer_head(Lookahead& input) {
     const size_t from = searched - std::min<size_t>(searched, 3);
     const size_t end = held.find("\r\n\r\n", from);
     if (end != std::string_view::npos) co_return end + 4;
-    if (held.starts_with('\x16'))
+    if (held.starts_with('\x16')) {
       co_return fail(kInvalidRequest, "this port speaks http, not https");
+    }
     if (held.find("\n\n", from) != std::string_view::npos) {
       co_return fail(kInvalidRequest, "malformed HTTP: lines must end in CRLF");
     }

@@ -51,8 +51,6 @@ class Listener final : public Server {
     co_await serving_.join();
   }
 
-  size_t open_connections() const override { return serving_.running(); }
-
  private:
   Task<> accept_loop() {
     const size_t cap = context_.options.limits.connections;
@@ -73,8 +71,9 @@ class Listener final : public Server {
         continue;
       }
       std::optional<Error> refusal;
-      if (open >= cap)
+      if (open >= cap) {
         refusal = fail(kSlowDown, "the server is at its limit of {} connections", cap).error();
+      }
       serving_.spawn(loops_.next(), serve(std::move(*accepted), std::move(refusal)));
     }
   }

@@ -44,8 +44,6 @@ class Server {
 
   // Takes no more connections or requests. Those under way get `grace` to finish.
   virtual Task<> stop(Duration grace) = 0;
-
-  virtual size_t open_connections() const = 0;
 };
 
 }  // namespace layover::net

@@ -93,8 +93,9 @@ Task<> ServerSession::run(std::optional<Error> refusal) {
 
 void ServerSession::interrupt_up_to(Phase phase) {
   // A request that is just starting can still be answered, if only reading is shut.
-  if (phase_ <= phase)
+  if (phase_ <= phase) {
     connection_.stream.socket().shut_down(phase == Phase::kInRequest ? SHUT_RDWR : SHUT_RD);
+  }
 }
 
 Async<ServerSession::Next> ServerSession::serve_request(const std::optional<Error>& refusal) {

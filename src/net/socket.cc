@@ -73,8 +73,9 @@ class Socket::Watchdog {
     waiting_timer.async_wait([this, timer = std::move(timer)](boost::system::error_code) mutable {
       const auto now = SteadyClock::now();
       for (Socket& socket : waiting_) {
-        if (socket.deadline_ <= now || (socket.aborted_ != nullptr && *socket.aborted_))
+        if (socket.deadline_ <= now || (socket.aborted_ != nullptr && *socket.aborted_)) {
           socket.descriptor_.cancel();
+        }
       }
       ticking_ = !waiting_.empty();
       if (ticking_) tick_later(std::move(timer));
@@ -98,8 +99,9 @@ Async<Socket> Socket::connect(Endpoint to, SteadyClock::time_point deadline) {
     if (cause == EINPROGRESS) {
       cause = ETIMEDOUT;
       socklen_t size = sizeof cause;
-      if (co_await socket.wait(Ready::kWrite))
+      if (co_await socket.wait(Ready::kWrite)) {
         ::getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &cause, &size);
+      }
     }
     if (cause == 0) co_return socket;
   }
@@ -189,8 +191,9 @@ Async<> Socket::wait_acknowledged() {
     if (unacknowledged == 0) co_return ok();
     if (poll(0) != 0) co_return broken(ECONNRESET);
     const auto now = SteadyClock::now();
-    if (std::exchange(before, unacknowledged) != unacknowledged && wait_limit_)
+    if (std::exchange(before, unacknowledged) != unacknowledged && wait_limit_) {
       deadline_ = now + *wait_limit_;
+    }
     if (now >= deadline_) co_return broken(ETIMEDOUT);
     co_await sleep_for(pause);
   }

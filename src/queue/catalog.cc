@@ -61,15 +61,17 @@ Result<> Queues::recover() {
 
 Result<Queues::QueuePtr> Queues::find(std::string_view name) const {
   const auto queue = queues_.find(name);
-  if (queue == queues_.end())
+  if (queue == queues_.end()) {
     return fail(kQueueDoesNotExist, "The specified queue does not exist.");
+  }
   return queue->second;
 }
 
 Result<> Queues::define(Queue& queue, Definition definition) {
   const Settings settings = TRY(Settings::parse(definition.attributes));
-  if (definition.tags.size() > kMostTags)
+  if (definition.tags.size() > kMostTags) {
     return fail(kInvalidParameterValue, "a queue has at most {} tags", kMostTags);
+  }
   if (settings.redrive) {
     const auto target = find(settings.redrive->queue);
     if (!target || (*target)->settings.fifo != settings.fifo || target->get() == &queue) {
@@ -99,8 +101,9 @@ Async<> Queues::create(std::string name, Attributes attributes, Attributes tags)
         co_return fail(kQueueNameExists, "a queue of that name exists, with other attributes");
       }
     } else {
-      if (queues_.size() >= kMostQueues)
+      if (queues_.size() >= kMostQueues) {
         co_return fail(kInvalidParameterValue, "there are {} queues already", kMostQueues);
+      }
       auto queue = std::make_shared<Queue>(next_number_++);
       CO_TRY(define(*queue, {name, complete, std::move(tags), Id::random(), clock_.now()}));
       queues_.emplace(name, std::move(queue));

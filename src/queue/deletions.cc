@@ -73,8 +73,9 @@ Task<> Deletions::work_off_deferred() {
     }
     // A delete that was deferred because the disk failed is not yet durable.
     const Result<> durable = co_await journal_.sync();
-    if (!co_await tell_if(durable, std::move(entries)) || batches_.running() >= kMostBatches)
+    if (!co_await tell_if(durable, std::move(entries)) || batches_.running() >= kMostBatches) {
       co_return;
+    }
   }
 }
 

@@ -30,8 +30,9 @@ bool is_decimal(std::string_view text) {
 }
 
 Result<> check_attribute(std::string_view name, const MessageAttribute& attribute) {
-  if (!is_attribute_name(name))
+  if (!is_attribute_name(name)) {
     return fail(kInvalidParameterValue, "{:?} is not a legal name for a message attribute", name);
+  }
   const std::string_view kind = cut(attribute.type, '.').first;
   if ((kind != "String" && kind != "Number" && kind != "Binary") ||
       attribute.type.size() > kLongestAttributeName || !is_xml_text(attribute.type)) {
@@ -50,8 +51,9 @@ Result<> check_attribute(std::string_view name, const MessageAttribute& attribut
 
 size_t Message::size() const {
   size_t bytes = body.size();
-  for (const auto& [name, attribute] : attributes)
+  for (const auto& [name, attribute] : attributes) {
     bytes += name.size() + attribute.type.size() + attribute.value.size();
+  }
   return bytes;
 }
 
@@ -81,14 +83,16 @@ Result<> check_ids(const Message& message, const Settings& settings) {
 }
 
 Result<> check_message(const Message& message, const Settings& settings) {
-  if (message.body.empty())
+  if (message.body.empty()) {
     return fail(kMissingParameter, "The request must contain the parameter MessageBody.");
+  }
   if (message.size() > settings.max_message_bytes) {
     return fail(kInvalidParameterValue, "the message is longer than {} bytes",
                 settings.max_message_bytes);
   }
-  if (!is_xml_text(message.body))
+  if (!is_xml_text(message.body)) {
     return fail(kInvalidMessageContents, "the body has a character that SQS does not allow");
+  }
   if (message.attributes.size() > kMostAttributes) {
     return fail(kInvalidParameterValue, "a message has at most {} attributes", kMostAttributes);
   }

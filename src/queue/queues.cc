@@ -38,14 +38,16 @@ Async<std::vector<Result<Sent>>> Queues::send(std::string name, std::vector<Outg
   std::vector<Result<Sent>> results(batch.size());
   for (size_t i = 0; i < batch.size(); ++i) {
     Message& message = batch[i].message;
-    if (const Result<> legal = check_message(message, rules); !legal)
+    if (const Result<> legal = check_message(message, rules); !legal) {
       results[i] = Failure(legal.error());
+    }
     if (rules.fifo && batch[i].delay.value_or(0s) != 0s) {
       results[i] =
           fail(kInvalidParameterValue, "DelaySeconds is not valid for one message of a FIFO queue");
     }
-    if (rules.fifo && message.deduplication_id.empty())
+    if (rules.fifo && message.deduplication_id.empty()) {
       message.deduplication_id = to_hex(digest::sha256(message.body));
+    }
     message.id = Id::random();
   }
   CO_TRY(co_await change_durably(std::move(name), [&](Queue& queue) {
@@ -88,9 +90,8 @@ Async<std::vector<Delivery>> Queues::receive(std::string name, ReceiveOptions op
   std::vector<Slot> slots = take(*queue, options);
   while (slots.empty() && !waits_ended_ && queue->entry != 0 && SteadyClock::now() < deadline) {
     const auto place = queue->receivers.emplace(queue->receivers.end());
-    const Latch woken = *place;
     lock.unlock();
-    co_await woken.wait_for(deadline - SteadyClock::now());
+    co_await place->wait_for(deadline - SteadyClock::now());
     // A message handed to a closed connection would hold up its group for a visibility timeout.
     const bool abandoned = options.abandoned && options.abandoned();
     lock.lock();
@@ -134,8 +135,9 @@ std::vector<Slot> Queues::take(Queue& queue, const ReceiveOptions& options) {
 
 // Wakes one, which wakes the next if it leaves messages behind.
 void Queues::wake_receiver(Queue& queue) {
-  if (!queue.receivers.empty() && queue.schedule.has_ready(clock_.now()))
+  if (!queue.receivers.empty() && queue.schedule.has_ready(clock_.now())) {
     queue.receivers.front().set();
+  }
 }
 
 Async<std::vector<Result<>>> Queues::erase(std::string name, std::vector<std::string> receipts) {
@@ -184,11 +186,13 @@ Async<std::vector<Result<>>> Queues::change_visibility(std::string name,
     const Time now = clock_.now();
     const Receipt receipt = TRY(parse_receipt(change.receipt, queue.definition));
     const Slot* slot = queue.schedule.find_received(receipt.sequence);
-    if (slot == nullptr)
+    if (slot == nullptr) {
       return fail(kInvalidParameterValue,
                   "Message does not exist or is not available for visibility timeout change.");
-    if (slot->visible_at <= now && !queue.settings.fifo)
+    }
+    if (slot->visible_at <= now && !queue.settings.fifo) {
       return fail(kMessageNotInflight, "the message is not in flight");
+    }
     if (!holds(receipt, *slot, now)) return expired_receipt();
     queue.schedule.set_visible_at(slot->sequence, now + change.visibility);
     journal_->annotate(slot->sequence, queue.note_of(*slot));
@@ -207,8 +211,9 @@ void Queues::maintain(const Executor& executor) {
   const std::scoped_lock lock(mutex_);
   const Time now = clock_.now();
   for (const auto& [name, queue] : queues_) {
-    for (const auto entry : queue->schedule.drop_older(now - queue->settings.retention, now))
+    for (const auto entry : queue->schedule.drop_older(now - queue->settings.retention, now)) {
       journal_->remove(entry);
+    }
     wake_receiver(*queue);
   }
 }

@@ -121,8 +121,9 @@ Result<Attributes> initial_attributes(std::string_view name, const Attributes& g
 Result<Attributes> changed_attributes(Attributes present, const Attributes& changes) {
   for (const auto& [name, value] : changes) {
     if (name == "FifoQueue") {
-      if (TRY(one_of(name, value, "false", "true")) != is_fifo(present))
+      if (TRY(one_of(name, value, "false", "true")) != is_fifo(present)) {
         return invalid_value(name, "left as it is");
+      }
     } else if (value.empty() && (name.ends_with("Policy") || name == "KmsMasterKeyId")) {
       present.erase(name);
     } else {

@@ -31,8 +31,9 @@ Async<Payload> Intake::receive(net::Source& source, std::optional<uint64_t> size
   if (progress.ended) {
     body = progress.in_arena;
   } else {
-    if (!store_health_())
+    if (!store_health_()) {
       co_return fail(kSlowDown, "memory is full, and the durable store is failing");
+    }
     body = CO_TRY(co_await fill_spool(source, progress));
   }
   co_return Payload{std::move(body), progress.md5.finish(), progress.crc32c};
@@ -81,8 +82,9 @@ Async<memory::BodyPtr> Intake::fill_spool(net::Source& source, Progress& progres
   const auto body =
       CO_TRY(co_await disk_.threads.run([&]() -> Result<std::shared_ptr<memory::SpoolBody>> {
         auto made = TRY(spool_.create());
-        for (const auto piece : progress.in_arena->pieces({0, progress.in_arena->size()}))
+        for (const auto piece : progress.in_arena->pieces({0, progress.in_arena->size()})) {
           TRY(made->append(piece));
+        }
         return made;
       }));
   progress.in_arena.reset();

@@ -110,8 +110,9 @@ class LocalStore final : public DurableStore {
   }
 
   Async<> remove(Removal removal) override {
-    if (!keys_.may_hold(removal.name.bucket, removal.name.key))
+    if (!keys_.may_hold(removal.name.bucket, removal.name.key)) {
       co_return removal.precondition.check(nullptr);
+    }
     Result<> allowed;
     std::vector<std::string> files;
     CO_TRY(co_await database_->write([&](Sqlite& db) -> Result<> {
@@ -181,8 +182,9 @@ class LocalStore final : public DurableStore {
       if (read.info_only) return Object{record->info, resolve(read.range, record->info.size)};
       const auto body = record->file.empty() ? memory::string_body(std::move(record->content))
                                              : files_.open(record->file, record->info.size);
-      if (failed_with(body, kNoSuchFile) && std::exchange(tried, record->file) != record->file)
+      if (failed_with(body, kNoSuchFile) && std::exchange(tried, record->file) != record->file) {
         continue;
+      }
       return open_object(read, std::move(record->info), *TRY(body));
     }
   }
@@ -192,8 +194,9 @@ class LocalStore final : public DurableStore {
     if (files.empty()) co_return;
     co_await disk_.threads.run([&] {
       for (const std::string& file : files) {
-        if (const auto removed = files_.remove(file); !removed)
+        if (const auto removed = files_.remove(file); !removed) {
           log::warning("{}", removed.error().message);
+        }
       }
       return true;
     });

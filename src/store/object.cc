@@ -21,8 +21,9 @@ std::optional<RangeRequest> RangeRequest::parse(std::string_view header) {
   const bool well_formed = iequals(unit, "bytes") && span.contains('-') &&
                            (range.first || range.last) && (range.first || first.empty()) &&
                            (range.last || last.empty());
-  if (!well_formed || (range.first && range.last && *range.last < *range.first))
+  if (!well_formed || (range.first && range.last && *range.last < *range.first)) {
     return std::nullopt;
+  }
   return range;
 }
 
@@ -45,8 +46,9 @@ bool etag_listed(std::string_view list, std::string_view etag) {
 }
 
 Result<> Precondition::check(const ObjectInfo* present) const {
-  if (absent && present != nullptr)
+  if (absent && present != nullptr) {
     return fail(kPreconditionFailed, "If-None-Match: the key exists");
+  }
   if (!etags) return ok();
   if (present == nullptr) return no_such_key();
   if (etag_listed(*etags, present->etag)) return ok();

@@ -53,8 +53,9 @@ Result<> apply_own_metadata(ObjectInfo& info, const net::Fields& own) {
   info.etag = rest.get("etag");  // S3's own is no MD5 after a multipart upload, or under KMS.
   info.modified = Time(Duration(parse_number<int64_t>(rest.get("landed")).value_or(0)));
   for (const digest::ChecksumInfo& kind : digest::kChecksums) {
-    if (const auto value = rest.find(kind.name))
+    if (const auto value = rest.find(kind.name)) {
       info.checksum = {kind.kind, from_hex(*value).value_or("")};
+    }
   }
   return ok();
 }
@@ -73,8 +74,9 @@ net::Fields to_remote_headers(const ObjectInfo& info) {
   for (const auto& [name, value] : own) all[fmt::format("{}{}", kOwnMetadataPrefix, name)] = value;
   // Servers differ on whether the prefix counts, so it is counted.
   size_t metadata_bytes = 0;
-  for (const auto& [name, value] : all)
+  for (const auto& [name, value] : all) {
     metadata_bytes += name.starts_with(kMetadataPrefix) ? name.size() + value.size() : 0;
+  }
   if (metadata_bytes > kRoomInS3 && !own.empty()) {
     all = info.headers;
     std::string& control = all["cache-control"];
@@ -116,8 +118,9 @@ Result<Listing> parse_remote_listing(const std::string& document) {
     page.entries.push_back({form_decode(prefix.child_value("Prefix")).value_or(""), true});
   }
   std::ranges::sort(page.entries, {}, &ListEntry::key);
-  if (root.child("IsTruncated").text().as_bool() && !page.entries.empty())
+  if (root.child("IsTruncated").text().as_bool() && !page.entries.empty()) {
     page.resume_after = page.entries.back().key;
+  }
   return page;
 }
 

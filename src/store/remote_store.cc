@@ -77,8 +77,9 @@ Async<> RemoteStore::check_access(std::string bucket) {
   for (const auto& [permission, trial] : trials) {
     const auto answer = co_await s3_.exchange_xml(trial);
     // Another node may have removed the probe.
-    if (!answer && !failed_with(answer, aws::kNotFound))
+    if (!answer && !failed_with(answer, aws::kNotFound)) {
       co_return explain(answer.error(), permission, buckets_.at(bucket));
+    }
   }
   co_return ok();
 }
@@ -101,8 +102,9 @@ Async<> RemoteStore::replace_older(const Write& write, RemoteUpload& upload) {
     CO_TRY(write.precondition.check(present ? &present->info : nullptr));
     const Result<> committed = co_await upload.commit(
         present ? net::Field("if-match", present->remote_etag) : net::Field("if-none-match", "*"));
-    if (!failed_with(committed, aws::kConditionFailed) && !failed_with(committed, aws::kNotFound))
+    if (!failed_with(committed, aws::kConditionFailed) && !failed_with(committed, aws::kNotFound)) {
       co_return committed;
+    }
   }
   co_return fail(kSlowDown, "the key keeps changing");
 }
@@ -122,8 +124,9 @@ Async<Object> RemoteStore::get(Read read) {
       if (read.id && !object.info.has_id(*read.id)) co_return no_such_key();
       object.range = resolve(read.range, object.info.size);
       if (!object.range) co_return object;
-      if (object.range->length != response.content_length)
+      if (object.range->length != response.content_length) {
         co_return fail(kSlowDown, "the durable store sent other bytes than were asked for");
+      }
       object.body = std::make_unique<ResponseReader>(std::move(response.body), buffers_);
       co_return object;
     }
@@ -155,8 +158,9 @@ Async<bool> RemoteStore::remove_if(ObjectName name,
   net::OutgoingRequest removal = request("DELETE", name);
   removal.headers.add("if-match", present->remote_etag);
   const auto answer = co_await s3_.exchange_xml(std::move(removal));
-  if (failed_with(answer, aws::kConditionFailed) || failed_with(answer, aws::kNotFound))
+  if (failed_with(answer, aws::kConditionFailed) || failed_with(answer, aws::kNotFound)) {
     co_return false;
+  }
   CO_TRY(answer);
   co_return true;
 }
@@ -174,15 +178,17 @@ Async<Listing> RemoteStore::list(ListQuery query) {
     const size_t at = after.starts_with(query.prefix)
                           ? after.find(query.delimiter, query.prefix.size())
                           : std::string::npos;
-    if (at != std::string::npos)
+    if (at != std::string::npos) {
       after = after.substr(0, at + query.delimiter.size()) + "\U0010FFFF";
+    }
   }
   if (!after.empty()) parameters.add("start-after", after);
   Listing page = CO_TRY(parse_remote_listing(
       CO_TRY(ours(co_await s3_.exchange_xml(request("GET", {query.bucket}, parameters))))));
   std::erase_if(page.entries, [&](const ListEntry& entry) { return entry.key <= query.after; });
-  if (page.resume_after <= query.after)
+  if (page.resume_after <= query.after) {
     page.resume_after = page.resume_after ? std::optional(after) : std::nullopt;
+  }
   co_return page;
 }
 
@@ -196,8 +202,9 @@ Async<size_t> RemoteStore::expire(Sweep sweep) {
     TaskGroup removals;
     for (const ListEntry& entry : page.entries) {
       if (entry.modified < sweep.landed_from - kClockSkew ||
-          entry.modified > sweep.landed_by + sweep.spill_delay)
+          entry.modified > sweep.landed_by + sweep.spill_delay) {
         continue;
+      }
       removals.spawn(executor, expire_one({sweep.bucket, entry.key}, sweep.landed_by, &removed));
       if (removals.running() == kExpiredAtOnce) co_await removals.join();
     }

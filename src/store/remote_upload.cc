@@ -59,16 +59,18 @@ Async<> RemoteUpload::send_parts() {
   pugi::xml_document answer;
   answer.load_string(CO_TRY(co_await s3_.exchange_xml(std::move(create))).c_str());
   upload_id_ = answer.document_element().child_value("UploadId");
-  if (upload_id_.empty())
+  if (upload_id_.empty()) {
     co_return fail(aws::kTryAgain, "a multipart upload was started without an id");
+  }
 
   for (uint64_t offset = 0; offset < write_.info.size; offset += kPartBytes) {
     parts_.push_back({{offset, std::min(kPartBytes, write_.info.size - offset)}});
   }
   const Executor executor = co_await asio::this_coro::executor;
   TaskGroup senders;
-  for (size_t sender = 0; sender < kPartsAtOnce; ++sender)
+  for (size_t sender = 0; sender < kPartsAtOnce; ++sender) {
     senders.spawn(executor, keep_sending_parts());
+  }
   co_await senders.join();
   co_return parts_sent_;
 }

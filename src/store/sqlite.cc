@@ -6,8 +6,9 @@ namespace layover::store {
 namespace {
 
 int bind(sqlite3_stmt* statement, int index, const Sqlite::Value& value) {
-  if (const auto* number = std::get_if<int64_t>(&value))
+  if (const auto* number = std::get_if<int64_t>(&value)) {
     return sqlite3_bind_int64(statement, index, *number);
+  }
   if (const auto* bytes = std::get_if<std::string_view>(&value)) {
     return sqlite3_bind_blob64(statement, index, bytes->empty() ? "" : bytes->data(), bytes->size(),
                                SQLITE_STATIC);

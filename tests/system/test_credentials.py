@@ -11,7 +11,7 @@ from support import RawClient, new_queue
 
 
 class Issuer:
-    """Hands out numbered credentials that last four seconds."""
+    """Hands out numbered credentials that last eight seconds."""
 
     def __init__(self):
         self.issued = 0
@@ -23,7 +23,7 @@ class Issuer:
             return 500, {}, b""
         self.issued += 1
         name = f"key-{self.issued}"
-        self.expiry[name] = now().replace(microsecond=0) + datetime.timedelta(seconds=4)
+        self.expiry[name] = now().replace(microsecond=0) + datetime.timedelta(seconds=8)
         return 200, {}, json.dumps({
             "AccessKeyId": name, "SecretAccessKey": "secret", "Token": f"token-{self.issued}",
             "Expiration": self.expiry[name].strftime("%Y-%m-%dT%H:%M:%SZ")}).encode()
@@ -67,6 +67,7 @@ def assert_refreshed_in_time(issuer, signed_with):
     first = signed_with()
     assert first == (f"key-{issuer.issued}", f"token-{issuer.issued}")
     wait_for(lambda: signed_with() != first, "new credentials")
+    assert now() < issuer.expiry[first[0]]
     assert issuer.issued <= 3
 
 

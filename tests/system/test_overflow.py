@@ -129,7 +129,8 @@ def test_while_s3_is_down_uploads_stay_in_ram_and_then_get_503(serve_on_aws, ove
     assert 4 < len(taken) < 9
     assert {reply.error for reply in replies.values() if reply.status != 200} == {(503, "SlowDown")}
     wait_for(lambda: "Spills are failing" in control(server, "status"), "the status")
-    assert raw.exchange(raw.head("PUT", path_of("cam/unsent"), 4 * MIB) + bytes(MIB)).status == 503
+    unfinished = raw.head("PUT", path_of("cam/unfinished"), 4 * MIB) + bytes(3 * MIB)
+    assert raw.exchange(unfinished).error == (503, "SlowDown")
 
     assert server.stop() == 1
     assert "keeps them for the next start" in server.log()

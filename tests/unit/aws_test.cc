@@ -72,8 +72,9 @@ TEST_F(SignatureTest, AnyChangeToWhatWasSignedIsRefused) {
     changed[2].raw_query += "&c=1";
     changed.push_back(with_header(good, "host", "localhost:9000"));
     changed.push_back(with_header(good, "content-type", "text/html"));
-    for (const net::Request& request : changed)
+    for (const net::Request& request : changed) {
       EXPECT_EQ(verdict(request), "SignatureDoesNotMatch");
+    }
     EXPECT_EQ(verdict(with_header(good, "x-amz-copy-source", "bucket/other")), "AccessDenied");
   }
 }

@@ -19,13 +19,15 @@ TEST(Units, ParsesSizesAndDurations) {
                                               {" 2gi ", 2 * kGiB},
                                               {"0", 0}};
   for (const auto& [text, bytes] : sizes) EXPECT_EQ(must(parse_size(text)), bytes) << text;
-  for (const char* text : {"", "MiB", "-1", "1e3", "5 apples", "nan", "inf", "99999999TiB"})
+  for (const char* text : {"", "MiB", "-1", "1e3", "5 apples", "nan", "inf", "99999999TiB"}) {
     EXPECT_FALSE(parse_size(text)) << text;
+  }
   const std::map<std::string, Duration> durations{
       {"250ms", 250ms}, {"0s", 0s}, {"1.5m", 90s}, {"12h", 12h}, {"4d", 96h}};
   for (const auto& [text, time] : durations) EXPECT_EQ(must(parse_duration(text)), time) << text;
-  for (const char* text : {"", "30", "-1s", "1w", "1m30s"})
+  for (const char* text : {"", "30", "-1s", "1w", "1m30s"}) {
     EXPECT_FALSE(parse_duration(text)) << text;
+  }
   EXPECT_EQ(format_size(1023), "1023 B");
   EXPECT_EQ(format_size(1536 * kKiB), "1.5 MiB");
 }
@@ -52,8 +54,9 @@ TEST(Encoding, WritesEachStyle) {
 TEST(Encoding, RefusesMalformedText) {
   for (const char* text : {"a", "0g", " 0"}) EXPECT_FALSE(from_hex(text)) << text;
   for (const char* text :
-       {"A", "AAA", "A===", "====", "AA!A", "AA=A", "=AAA", "AA==AAAA", "    AAAA"})
+       {"A", "AAA", "A===", "====", "AA!A", "AA=A", "=AAA", "AA==AAAA", "    AAAA"}) {
     EXPECT_FALSE(from_base64(text)) << text;
+  }
   for (const std::string_view text : {"%", "a%", "%4", "abc%4", "%zz", "%41%", "%41%4"}) {
     const std::vector<char> unterminated(text.begin(), text.end());
     EXPECT_FALSE(url_decode({unterminated.data(), unterminated.size()})) << text;
@@ -62,12 +65,14 @@ TEST(Encoding, RefusesMalformedText) {
 
 TEST(Text, TellsValidFromInvalid) {
   for (const char* text : {"", "odası", "\U0010FFFF"}) EXPECT_TRUE(is_utf8(text)) << text;
-  for (const char* text : {"\xff", "\xc4", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80"})
+  for (const char* text : {"\xff", "\xc4", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80"}) {
     EXPECT_FALSE(is_utf8(text)) << to_hex(text);
+  }
   EXPECT_TRUE(is_xml_text("a\t\r\n"));
   for (const char* text : {"\x01", "\uFFFE"}) EXPECT_FALSE(is_xml_text(text)) << to_hex(text);
-  for (const char* text : {"", "+1", " 1", "1 ", "-1", "256"})
+  for (const char* text : {"", "+1", " 1", "1 ", "-1", "256"}) {
     EXPECT_FALSE(parse_number<uint8_t>(text)) << text;
+  }
   EXPECT_EQ(split(" a, ,b,", ','), (std::vector<std::string_view>{"a", "b"}));
 }
 
@@ -80,10 +85,12 @@ TEST(Dates, AreWrittenAndReadInEveryForm) {
                            "Saturday, 02-Jan-27 07:00:55 GMT", "Sat Jan  2 07:00:55 2027"}) {
     EXPECT_EQ(parse_http_date(text), time) << text;
   }
-  for (const char* text : {"", "yesterday", "Sat, 02 Jan 2027 07:00:55 GMT!"})
+  for (const char* text : {"", "yesterday", "Sat, 02 Jan 2027 07:00:55 GMT!"}) {
     EXPECT_FALSE(parse_http_date(text)) << text;
-  for (const char* text : {"20270102", "20271302T070055Z", "20270102T070055"})
+  }
+  for (const char* text : {"20270102", "20271302T070055Z", "20270102T070055"}) {
     EXPECT_FALSE(parse_compact_date(text)) << text;
+  }
 }
 
 RC_GTEST_PROP(Dates, RoundTrip, (uint32_t seconds)) {

@@ -26,8 +26,9 @@ Word bitwise_crc(std::string_view bytes, Word reflected_polynomial) {
   Word crc = ~Word{0};
   for (const char byte : bytes) {
     crc ^= static_cast<uint8_t>(byte);
-    for (int bit = 0; bit < 8; ++bit)
+    for (int bit = 0; bit < 8; ++bit) {
       crc = (crc >> 1) ^ ((crc & 1) != 0 ? reflected_polynomial : 0);
+    }
   }
   return ~crc;
 }
@@ -36,7 +37,7 @@ Word bitwise_crc(std::string_view bytes, Word reflected_polynomial) {
 class Kernel : public testing::TestWithParam<int64_t> {
  protected:
   Kernel() { hwy::SetSupportedTargetsForTest(GetParam()); }
-  ~Kernel() override { hwy::SetSupportedTargetsForTest(0); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 
   Random random_;
 };

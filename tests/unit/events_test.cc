@@ -155,6 +155,22 @@ TEST_F(PublisherTest, AnOutageOfAnHourSetsNothingAsideAndShowsItsAge) {
   EXPECT_EQ(publisher_.status().oldest, std::nullopt);
 }
 
+TEST_F(PublisherTest, AnOutageBetweenTwoBadSpellsSetsNothingAside) {
+  target_.refuse_groups({"unlucky"});
+  enqueue("unlucky", "event");
+  for (const bool outage : {false, true, false}) {
+    outage ? target_.valve.refuse() : target_.valve.open();
+    for (int i = 0; i < (outage ? 120 : 10); ++i) {
+      enqueue("fine", "event");
+      pass(5s);
+    }
+  }
+  EXPECT_EQ(set_aside_, 0U);
+  target_.refuse_groups({});
+  pass(5s);
+  EXPECT_EQ(accepted("unlucky"), Strings{"event"});
+}
+
 TEST_F(PublisherTest, ResumesWhenTheClockStepsBackDuringABackoff) {
   target_.valve.refuse();
   enqueue("cam", "1");
@@ -181,8 +197,9 @@ TEST(GroupRule, TakesTheFirstParenthesesOrElseTheKey) {
   EXPECT_EQ(rule.group_of("loose.ts"), "loose.ts");
   EXPECT_EQ(rule.group_of("/rooted"), "/rooted");
   EXPECT_EQ(must(GroupRule::parse(R"(_(\d+)\.(ts))")).group_of("cam_42.ts"), "42");
-  for (const char* pattern : {"(", "no parentheses"})
+  for (const char* pattern : {"(", "no parentheses"}) {
     EXPECT_EQ(outcome(GroupRule::parse(pattern)), "InvalidArgument");
+  }
 }
 
 TEST(GroupRule, DerivesStableDistinctIdsThatSqsAccepts) {

@@ -293,8 +293,9 @@ Task<> churn(Journal* journal, char mark) {
 
 TEST_F(JournalTest, WritersAndReadersRunBesideReclaim) {
   TaskGroup writers;
-  for (char mark = 'a'; mark < 'i'; ++mark)
+  for (char mark = 'a'; mark < 'i'; ++mark) {
     writers.spawn(loops().next(), churn(journal_.get(), mark));
+  }
   EXPECT_TRUE(eventually([&] {
     EXPECT_EQ(outcome(journal_->reclaim()), "ok");
     return writers.running() == 0;

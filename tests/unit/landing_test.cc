@@ -97,8 +97,9 @@ class LandingTest : public testing::Test {
   }
   Strings listed() {
     Strings keys;
-    for (const auto& entry : finish(landing_->list({.bucket = kBucket})).entries)
+    for (const auto& entry : finish(landing_->list({.bucket = kBucket})).entries) {
       keys.push_back(entry.key);
+    }
     return keys;
   }
   BucketStatus status() const { return landing_->status().at(0); }
@@ -484,8 +485,9 @@ TEST_F(LandingTest, RandomOperationsFollowATwoLayerModel) {
     } else if (action < 65) {
       const size_t upload = uploads.size() - 1 - random.below(std::min<size_t>(uploads.size(), 8));
       ack(upload);
-      for (auto* layer : {&in_ram, &in_store})
+      for (auto* layer : {&in_ram, &in_store}) {
         std::erase_if(*layer, [&](const auto& held) { return held.second == upload; });
+      }
     } else if (action < 73) {
       remove(key);
       in_ram.erase(key);
@@ -526,8 +528,9 @@ TEST(Links, AllowOneUploadAndNoOther) {
   EXPECT_EQ(outcome(Links("", "another secret").verify(query)), "AccessDenied");
   for (const auto& changed : query) {
     net::Fields altered;
-    for (const auto& [name, value] : query)
+    for (const auto& [name, value] : query) {
       altered.add(name, name == changed.first ? Id().hex() : value);
+    }
     EXPECT_EQ(outcome(links.verify(altered)), "AccessDenied") << changed.first;
   }
 }

@@ -186,8 +186,9 @@ TEST_F(ArenaTest, ThreadsNeverShareABlockEvenWhileItIsTrimmed) {
         const auto body = store(std::string(size, mark));
         if (mark == 'a') arena_->trim();
         ASSERT_TRUE(body);
-        for (const auto piece : body->pieces({0, size}))
+        for (const auto piece : body->pieces({0, size})) {
           ASSERT_TRUE(piece == std::string(piece.size(), mark));
+        }
       }
     });
   }

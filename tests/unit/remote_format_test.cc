@@ -22,8 +22,9 @@ TEST(RemoteFormat, GivesBackWhatWasStoredWhateverRoomTheMetadataLeaves) {
       net::Fields headers = to_remote_headers(info);
       size_t counted_by_s3 = 0;
       for (const auto& [name, value] : headers) {
-        if (name.starts_with(kMetadataPrefix))
+        if (name.starts_with(kMetadataPrefix)) {
           counted_by_s3 += name.size() - kMetadataPrefix.size() + value.size();
+        }
       }
       EXPECT_LE(counted_by_s3, 2048U);
       headers.add("etag", "\"another-2\"");
@@ -52,8 +53,9 @@ TEST(Region, ComesFromTheHostOfAnAwsEndpoint) {
       {"https://s3.cn-north-1.amazonaws.com.cn", "cn-north-1"},
       {"https://s3.amazonaws.com", "default"},
       {"https://minio.eu-west-1.example.com", "default"}};
-  for (const auto& [url, region] : cases)
+  for (const auto& [url, region] : cases) {
     EXPECT_EQ(app::region_of(must(net::Endpoint::parse(url)), "default"), region);
+  }
 }
 
 TEST(IsoDate, TakesTheFormsThatAwsWrites) {

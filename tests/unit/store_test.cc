@@ -223,8 +223,9 @@ TEST(Listing, MergedPagesListBothLayersAndTheUpperWins) {
     }
     const Pager merged = [&](const ListQuery& query) {
       Listing page = merge(page_of(upper, query), page_of(lower, query), query.limit);
-      for (const ListEntry& entry : page.entries)
+      for (const ListEntry& entry : page.entries) {
         EXPECT_EQ(entry.etag, entry.is_prefix ? "" : both.at(entry.key));
+      }
       return page;
     };
     const ListQuery query = random_query(random);
@@ -256,15 +257,18 @@ TEST(RangeRequest, ResolvesAsS3Does) {
       {"items=0-1", 10, {{0, 10}}},
       {"", 0, {{0, 0}}},
   };
-  for (const Case& c : cases)
+  for (const Case& c : cases) {
     EXPECT_EQ(resolve(RangeRequest::parse(c.header), c.size), c.range) << c.header;
+  }
 }
 
 TEST(Precondition, ReadsEtagLists) {
-  for (const char* list : {"abc", "\"abc\"", "W/\"abc\"", "\"x\", \"abc\"", "*"})
+  for (const char* list : {"abc", "\"abc\"", "W/\"abc\"", "\"x\", \"abc\"", "*"}) {
     EXPECT_TRUE(etag_listed(list, "abc")) << list;
-  for (const char* list : {"", "\"", "\"ab\"", "\"abcd\""})
+  }
+  for (const char* list : {"", "\"", "\"ab\"", "\"abcd\""}) {
     EXPECT_FALSE(etag_listed(list, "abc")) << list;
+  }
 }
 
 TEST(Intake, DigestsTheSameInRamAndInTheSpoolAndRefusesWhatFitsNeither) {

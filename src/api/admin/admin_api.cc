@@ -23,12 +23,14 @@ Async<json::object> status(const Observed& node, const net::Fields& /*query*/) {
 
 Async<json::object> trace(const Observed& node, const net::Fields& query) {
   store::ObjectName name{std::string(query.get("bucket")), std::string(query.get("key"))};
-  if (name.key.empty() || !is_utf8(name.key))
+  if (name.key.empty() || !is_utf8(name.key)) {
     co_return fail(kInvalidArgument, "give a key, in UTF-8");
+  }
   if (name.bucket.empty()) {
     const std::vector<landing::BucketStatus> buckets = node.landing.status();
-    if (buckets.size() > 1)
+    if (buckets.size() > 1) {
       co_return fail(kInvalidArgument, "there are several buckets, so name one with --bucket");
+    }
     name.bucket = buckets.front().name;
   }
   co_return co_await trace_document(node, std::move(name));
@@ -37,8 +39,9 @@ Async<json::object> trace(const Observed& node, const net::Fields& query) {
 template <bool kPaused>
 Async<json::object> set_pause(const Observed& node, const net::Fields& query) {
   const std::string_view what = query.get("what");
-  if (what != "uploads" && what != "gc")
+  if (what != "uploads" && what != "gc") {
     co_return fail(kInvalidArgument, "what can be paused is uploads or gc");
+  }
   CO_TRY(co_await node.landing.set_pause(
       what == "gc" ? &landing::Pauses::expiry : &landing::Pauses::uploads, kPaused));
   co_return json::object{{what, kPaused ? "paused" : "running"}};
@@ -97,11 +100,13 @@ Task<net::Response> AdminApi::handle(const net::Request& request) {
 std::optional<net::Response> AdminApi::answer_probe(std::string_view call) const {
   using net::Response;
   if (call == "health") return Response::text(200, "text/plain", "ok\n");
-  if (call == "ready")
+  if (call == "ready") {
     return stopping_ ? Response::text(503, "text/plain", "stopping\n")
                      : Response::text(200, "text/plain", "ready\n");
-  if (call == "metrics")
+  }
+  if (call == "metrics") {
     return Response::text(200, "text/plain; version=0.0.4", render_metrics(observed_, requests_));
+  }
   return std::nullopt;
 }
 
@@ -112,8 +117,9 @@ Async<json::object> AdminApi::run(const net::Request& request, std::string_view 
   const aws::Caller caller = CO_TRY(verifier_.verify(request, "s3"));
   CO_TRY(caller.check_body(CO_TRY(co_await net::read_all(*request.client, kKiB))));
   // Version 2 would leave the query unsigned.
-  if (!caller.signer)
+  if (!caller.signer) {
     co_return fail(kAccessDenied, "sign Layover's own calls with Signature Version 4");
+  }
   CO_TRY(caller.key->require(aws::Role::kAdmin));
   if (request.method != found->method) co_return fail(kWrongMethod, "use {}", found->method);
   if (found->method == "POST") {

@@ -158,8 +158,9 @@ void RequestMetrics::request_ended(const net::Exchange& exchange) {
 std::string render_metrics(const Observed& observed, const RequestMetrics& requests) {
   const Time now = observed.clock.now();
   Scrape scrape(requests.families_->registry.Collect());
-  for (const landing::BucketStatus& bucket : observed.landing.status())
+  for (const landing::BucketStatus& bucket : observed.landing.status()) {
     add_bucket(scrape, bucket, now);
+  }
   for (const std::string& name : observed.queues.names()) {
     const auto queue = observed.queues.describe(name);
     if (!queue) continue;

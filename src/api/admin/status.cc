@@ -16,13 +16,15 @@ class Advice {
 
   void on_node(const Observed& observed) {
     const landing::Pauses pauses = observed.landing.pauses();
-    if (pauses.uploads)
+    if (pauses.uploads) {
       add("Uploads are paused: all go to the durable store, and {}. `layover resume uploads` ends "
           "that.",
           cost_);
-    if (pauses.expiry)
+    }
+    if (pauses.expiry) {
       add("Expiry is paused: unreleased objects pile up in the durable store, which costs space. "
           "`layover resume gc` ends that.");
+    }
     if (const Result<> spill = observed.landing.spill_health(); !spill) {
       add("Spills are failing, so uploads stay in RAM, and get 503 once it is full: {}",
           spill.error().message);
@@ -51,12 +53,14 @@ class Advice {
           "over 64 MiB, uploads were paused, or spill_after is 0s.",
           bucket.name, counts.fallbacks, cost_);
     }
-    if (lost > 0)
+    if (lost > 0) {
       add("{}: {} acknowledged uploads were lost with the memory that held them, as in a reboot.",
           bucket.name, lost);
-    if (bucket.events_set_aside > 0)
+    }
+    if (bucket.events_set_aside > 0) {
       add("{}: {} events were set aside. `layover resend` sends them again.", bucket.name,
           bucket.events_set_aside);
+    }
     for (const auto& [name, events] : bucket.targets) {
       if (events.failure.empty()) continue;
       add("{}: {} events wait for {}, the oldest for {:.0f} s: {}", bucket.name, events.pending,
@@ -79,8 +83,9 @@ class Advice {
 json::object describe(const landing::BucketStatus& bucket, const landing::Troubles& troubles,
                       Time now) {
   json::object ledger{{"accepted", bucket.counts.accepted}, {"held", bucket.counts.held}};
-  for (size_t fate = 0; fate < landing::kFateNames.size(); ++fate)
+  for (size_t fate = 0; fate < landing::kFateNames.size(); ++fate) {
     ledger[landing::kFateNames.at(fate)] = bucket.counts.fates.at(fate);
+  }
   json::object shown{{"name", bucket.name},
                      {"ledger", std::move(ledger)},
                      {"held_bytes", bucket.held_bytes},
@@ -94,8 +99,9 @@ json::object describe(const landing::BucketStatus& bucket, const landing::Troubl
                                    {"oldest_pending_seconds", seconds_since(events.oldest, now)}});
   }
   json::array lost;
-  for (const auto& [key, landed] : troubles.lost)
+  for (const auto& [key, landed] : troubles.lost) {
     lost.push_back(json::object{{"key", key}, {"landed", iso_date(landed)}});
+  }
   json::array set_aside;
   for (const auto& [key, target, happened, cause] : troubles.set_aside) {
     set_aside.push_back(json::object{
@@ -125,8 +131,9 @@ json::array describe_queues(queue::Queues& queues, Time now) {
 json::object describe(const landing::Story& story) {
   std::multimap<Time, std::string_view> in_order;
   for (size_t step = 0; step < story.times.size(); ++step) {
-    if (story.times.at(step) != Time())
+    if (story.times.at(step) != Time()) {
       in_order.emplace(story.times.at(step), landing::kStepNames.at(step));
+    }
   }
   json::object shown{{"id", story.id.hex()}, {"size", story.size}};
   json::array& steps = shown["steps"].emplace_array();

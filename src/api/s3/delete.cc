@@ -50,8 +50,9 @@ std::string whole_text(pugi::xml_node element) {
 Deletion parse_deletion(const Call& call, pugi::xml_node object) {
   Deletion deletion{
       {.name = {call.name.bucket, whole_text(object.child("Key"))}, .origin = call.origin()}};
-  if (const auto etag = object.child("ETag"); !etag.empty())
+  if (const auto etag = object.child("ETag"); !etag.empty()) {
     deletion.removal.precondition.etags = etag.child_value();
+  }
   deletion.outcome = check_key(deletion.removal.name.key);
   if (const std::string_view version = object.child_value("VersionId");
       !version.empty() && version != "null") {
@@ -70,8 +71,9 @@ Async<net::Response> delete_object(Call& call) {
 }
 
 Async<net::Response> delete_objects(Call& call) {
-  if (const auto md5 = CO_TRY(stated_md5(call)); md5 && md5 != digest::md5(call.document))
+  if (const auto md5 = CO_TRY(stated_md5(call)); md5 && md5 != digest::md5(call.document)) {
     co_return md5_mismatch();
+  }
   pugi::xml_document document;
   // A key can be all spaces.
   const bool parsed =

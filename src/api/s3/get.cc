@@ -21,8 +21,9 @@ Result<bool> wants_body(const net::Fields& headers, const store::ObjectInfo& inf
   } else if (modified_since(info, headers.find("if-unmodified-since")).value_or(false)) {
     return fail(store::kPreconditionFailed, "If-Unmodified-Since: the object is newer");
   }
-  if (const auto etags = headers.find("if-none-match"))
+  if (const auto etags = headers.find("if-none-match")) {
     return !store::etag_listed(*etags, info.etag);
+  }
   return modified_since(info, headers.find("if-modified-since")).value_or(true);
 }
 
@@ -39,8 +40,9 @@ Result<> add_stored_headers(net::Response& response, store::ObjectInfo& info,
   for (const std::string_view name : store::kContentHeaders) {
     const auto value = overrides.find(fmt::format("response-{}", name));
     if (!value) continue;
-    if (!net::is_header_value(*value))
+    if (!net::is_header_value(*value)) {
       return fail(kInvalidArgument, "response-{} cannot be a header", name);
+    }
     info.headers[std::string(name)] = *value;
   }
   for (const auto& [name, value] : info.headers) response.headers.add(name, value);

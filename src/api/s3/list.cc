@@ -14,14 +14,16 @@ Result<store::ListQuery> parse_query(const Call& call, bool v2) {
                           std::string(query.get(v2 ? "start-after" : "marker"))};
   if (const auto token = query.find("continuation-token"); v2 && token) {
     parsed.after = from_hex(*token).value_or("");
-    if (parsed.after.empty())
+    if (parsed.after.empty()) {
       return fail(kInvalidArgument, "The continuation token provided is incorrect");
+    }
   }
   const auto limit = parse_number<uint32_t>(query.find("max-keys").value_or("1000"));
   if (!limit) return fail(kInvalidArgument, "max-keys must be a whole number, 0 or more");
   parsed.limit = std::min<size_t>(*limit, kLargestPage);
-  if (query.find("encoding-type").value_or("url") != "url")
+  if (query.find("encoding-type").value_or("url") != "url") {
     return fail(kInvalidArgument, "encoding-type must be url");
+  }
   if (!is_utf8(parsed.prefix) || !is_utf8(parsed.delimiter) || !is_utf8(parsed.after)) {
     return fail(kInvalidArgument, "the prefix, the delimiter and the marker must be UTF-8 text");
   }
@@ -51,8 +53,9 @@ Async<net::Response> list_objects(Call& call) {
   if (v2) {
     xml.add("KeyCount", page.entries.size());
     if (const auto after = parameters.find("start-after")) xml.add("StartAfter", shown(*after));
-    if (const auto token = parameters.find("continuation-token"))
+    if (const auto token = parameters.find("continuation-token")) {
       xml.add("ContinuationToken", *token);
+    }
     if (page.resume_after) xml.add("NextContinuationToken", to_hex(*page.resume_after));
   } else {
     xml.add("Marker", shown(query.after));

@@ -52,13 +52,15 @@ Result<Promise> find_promise(const Call& call, const Mode& mode) {
       found.value = TRY(parse_checksum(kind, *text));
       // The JavaScript SDK puts the checksum of no bytes in every URL that it presigns.
       if (!call.request.headers.has(kind.header) &&
-          found.value == digest::Checksummer(kind.kind).finish().value)
+          found.value == digest::Checksummer(kind.kind).finish().value) {
         continue;
+      }
     } else if (trailer != kind.header) {
       continue;
     }
-    if (promise.kind != nullptr)
+    if (promise.kind != nullptr) {
       return fail(kInvalidRequest, "Expecting a single x-amz-checksum- header or trailer");
+    }
     promise = std::move(found);
   }
   if (!trailer.empty() && (!mode.trailer || promise.kind == nullptr || promise.value)) {
@@ -69,8 +71,9 @@ Result<Promise> find_promise(const Call& call, const Mode& mode) {
     const bool known = name == "x-amz-checksum-algorithm" || name == "x-amz-checksum-type" ||
                        name == "x-amz-checksum-mode" ||
                        (promise.kind != nullptr && name == promise.kind->header);
-    if (name.starts_with("x-amz-checksum-") && !known)
+    if (name.starts_with("x-amz-checksum-") && !known) {
       return fail(kNotImplemented, "the checksum in {} is not supported", name);
+    }
   }
   return promise;
 }
@@ -95,8 +98,9 @@ class ChunkSignatures final : public net::ChunkedSource::Inspector {
       if (name != kTrailerSignature) text += fmt::format("{}:{}\n", name, value);
     }
     if (secrets_equal(trailers.get(kTrailerSignature),
-                      signer_.sign_trailer(previous_, aws::sha256_hex(text))))
+                      signer_.sign_trailer(previous_, aws::sha256_hex(text)))) {
       return ok();
+    }
     return fail(aws::kSignatureDoesNotMatch, "the trailer's signature does not match");
   }
 
@@ -121,9 +125,10 @@ class CheckedPayload final : public Payload {
         limit_bytes_(limit_bytes),
         framed_(*call.request.client) {
     if (mode_.signed_chunks) signatures_.emplace(caller_.signer.value(), caller_.signature);
-    if (mode_.chunked)
+    if (mode_.chunked) {
       chunks_.emplace(framed_, net::ChunkedSource::Ending::kEndOfSource,
                       signatures_ ? &*signatures_ : nullptr);
+    }
     if (!mode_.sha256.empty() || caller_.prove) sha256_.emplace();
     if (promise_.kind != nullptr) checksummer_.emplace(promise_.kind->kind);
   }
@@ -144,20 +149,23 @@ class CheckedPayload final : public Payload {
 
  private:
   Result<> check_whole() {
-    if (size_ && received_ != *size_)
+    if (size_ && received_ != *size_) {
       return fail(net::kIncompleteBody, "the body has {} bytes, not the {} stated", received_,
                   *size_);
+    }
     const std::string sha256 = sha256_ ? to_hex(sha256_->finish()) : "";
     if (caller_.prove) TRY(caller_.prove(sha256));
     if (!mode_.sha256.empty() && sha256 != mode_.sha256) {
       return fail(kSha256Mismatch, "the body's SHA-256 is not the one in x-amz-content-sha256");
     }
-    if (signatures_ && chunks_ && mode_.trailer)
+    if (signatures_ && chunks_ && mode_.trailer) {
       TRY(signatures_->check_trailers(chunks_->trailers()));
+    }
     if (!checksummer_) return ok();
-    if (!promise_.value && chunks_)
+    if (!promise_.value && chunks_) {
       promise_.value =
           TRY(parse_checksum(*promise_.kind, chunks_->trailers().get(promise_.kind->header)));
+    }
     checksum_ = checksummer_->finish();
     if (checksum_->value == promise_.value) return ok();
     return fail(kBadDigest, "The {} you specified did not match the calculated checksum.",
@@ -184,8 +192,9 @@ Result<std::unique_ptr<Payload>> open_payload(const Call& call, uint64_t limit_b
   const net::Fields& headers = call.request.headers;
   Mode mode = TRY(parse_mode(headers.find("x-amz-content-sha256")
                                  .value_or(call.request.query.get("X-Amz-Content-Sha256"))));
-  if (mode.signed_chunks && !call.caller.signer)
+  if (mode.signed_chunks && !call.caller.signer) {
     return fail(kInvalidRequest, "signed chunks need Signature Version 4");
+  }
   std::optional<uint64_t> size = mode.chunked ? std::nullopt : call.request.content_length;
   if (const auto decoded = headers.find("x-amz-decoded-content-length"); decoded && mode.chunked) {
     size = parse_number<uint64_t>(*decoded);

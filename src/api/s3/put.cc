@@ -25,9 +25,10 @@ Result<> check_supported(const net::Fields& headers) {
         (name == "x-amz-acl" && value != "private" && value != "bucket-owner-full-control") ||
         (name == "x-amz-storage-class" && value != "STANDARD") ||
         (name == "if-none-match" && value != "*");
-    if (refused && !value.empty())
+    if (refused && !value.empty()) {
       return fail(kNotImplemented, "the header {:?} asks for something that Layover does not do",
                   name);
+    }
   }
   return ok();
 }
@@ -48,12 +49,14 @@ Result<std::map<std::string, std::string>> headers_to_store(const net::Fields& h
   for (const auto& [name, sent] : headers) {
     const bool is_metadata = name.starts_with(store::kMetadataPrefix);
     if (!store::is_stored_header(name)) continue;
-    if (!net::is_header_name(name) || !net::is_header_value(sent))
+    if (!net::is_header_name(name) || !net::is_header_value(sent)) {
       return fail(kInvalidArgument, "{:?} cannot be a header", name);
+    }
     const std::string value = name == "content-encoding" ? without_aws_chunked(sent) : sent;
     if (value.empty() && !is_metadata) continue;
-    if (const auto [joined, first] = stored.try_emplace(name, value); !first)
+    if (const auto [joined, first] = stored.try_emplace(name, value); !first) {
       joined->second += "," + value;
+    }
     if (is_metadata) metadata_bytes += name.size() - store::kMetadataPrefix.size() + value.size();
     all_bytes += name.size() + value.size();
   }

@@ -74,21 +74,25 @@ Result<const Operation*> find_operation(const Call& call) {
   Level level = Level::kObject;
   if (call.name.key.empty()) level = call.name.bucket.empty() ? Level::kService : Level::kBucket;
   const std::string_view subresource = subresource_of(call.request.query);
-  if (call.headers().has("x-amz-copy-source"))
+  if (call.headers().has("x-amz-copy-source")) {
     return fail(kNotImplemented, "copying objects is not supported");
+  }
   for (const Operation& operation : kOperations) {
     if (operation.level == level && operation.method == method &&
-        operation.subresource == subresource)
+        operation.subresource == subresource) {
       return &operation;
+    }
   }
   if (level == Level::kBucket && (method == "PUT" || method == "DELETE")) return &kReconfigure;
   if (subresource.starts_with("upload")) {
     return fail(kNotImplemented, "multipart uploads are not supported; send the object in one PUT");
   }
-  if (!subresource.empty())
+  if (!subresource.empty()) {
     return fail(kNotImplemented, "{} ?{} is not supported", method, subresource);
-  if (level == Level::kBucket && method == "POST")
+  }
+  if (level == Level::kBucket && method == "POST") {
     return fail(kNotImplemented, "form uploads are not supported");
+  }
   return fail(kMethodNotAllowed, "{} is not allowed here", method);
 }
 
@@ -118,8 +122,9 @@ Async<net::Response> run(Call& call, Access access, std::string_view bucket_in_h
   call.operation = operation->name;
   if (operation->role) CO_TRY(call.caller.key->require(*operation->role));
   const bool uploads = operation->run == put_object;
-  if (access == Access::kUploadsOnly && !uploads)
+  if (access == Access::kUploadsOnly && !uploads) {
     co_return fail(kAccessDenied, "this port takes uploads only");
+  }
   if (!uploads && (call.request.chunked || call.request.content_length.value_or(0) > 0)) {
     const auto payload = CO_TRY(open_payload(call, kLargestDocument));
     call.document = CO_TRY(co_await net::read_all(*payload, kLargestDocument));
@@ -181,26 +186,30 @@ std::string_view S3Api::bucket_in_host(const net::Request& request) const {
   if (std::ranges::find(services_.domains, host) != services_.domains.end()) return {};
   for (const std::string& domain : services_.domains) {
     const size_t dot = host.size() - domain.size() - 1;
-    if (host.size() > domain.size() + 1 && host.ends_with(domain) && host[dot] == '.')
+    if (host.size() > domain.size() + 1 && host.ends_with(domain) && host[dot] == '.') {
       return host.substr(0, dot);
+    }
   }
   return {};
 }
 
 net::Response error_response(const Call& call, const Error& error) {
   XmlWriter xml = error_document(error, call.request_id);
-  if (!call.name.bucket.empty() && is_xml_text(call.name.bucket))
+  if (!call.name.bucket.empty() && is_xml_text(call.name.bucket)) {
     xml.add("BucketName", call.name.bucket);
+  }
   if (!call.name.key.empty() && is_xml_text(call.name.key)) xml.add("Key", call.name.key);
   return xml.respond(net::http_status(error.code.fault));
 }
 
 Result<> check_key(std::string_view key) {
-  if (key.size() > kLongestKey)
+  if (key.size() > kLongestKey) {
     return fail(kKeyTooLong, "the key has {} bytes, and at most {} are allowed", key.size(),
                 kLongestKey);
-  if (key.empty() || !is_utf8(key))
+  }
+  if (key.empty() || !is_utf8(key)) {
     return fail(kInvalidArgument, "a key is UTF-8 text, and not empty");
+  }
   return ok();
 }
 

@@ -16,16 +16,19 @@ constexpr ErrorCode kIdsNotDistinct{"BatchEntryIdsNotDistinct", Fault::kInvalid}
 
 Result<std::vector<std::string>> ids_of(const std::vector<Parameters>& entries) {
   if (entries.empty()) return fail(kEmptyBatch, "a batch needs at least one entry");
-  if (entries.size() > queue::kLargestBatch)
+  if (entries.size() > queue::kLargestBatch) {
     return fail(kTooManyEntries, "a batch has at most {} entries", queue::kLargestBatch);
+  }
   std::vector<std::string> ids;
   for (const Parameters& entry : entries) {
     std::string id = TRY(entry.text("Id"));
-    if (id.size() > 80 || !is_word(id, "-_"))
+    if (id.size() > 80 || !is_word(id, "-_")) {
       return fail(kInvalidEntryId,
                   "an entry's Id is 1 to 80 letters, digits, hyphens and underscores");
-    if (std::ranges::find(ids, id) != ids.end())
+    }
+    if (std::ranges::find(ids, id) != ids.end()) {
       return fail(kIdsNotDistinct, "two entries have the Id {}", id);
+    }
     ids.push_back(std::move(id));
   }
   return ids;

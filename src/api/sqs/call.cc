@@ -25,8 +25,9 @@ Result<std::string> Parameters::text(std::string_view name) const {
 
 Result<std::string> Parameters::required_text(std::string_view name) const {
   std::string value = TRY(text(name));
-  if (value.empty())
+  if (value.empty()) {
     return fail(queue::kMissingParameter, "The request must contain the parameter {}.", name);
+  }
   return value;
 }
 
@@ -36,8 +37,9 @@ Result<std::optional<int64_t>> Parameters::number(std::string_view name, int64_t
   if (value == nullptr || value->is_null()) return std::nullopt;
   std::optional<int64_t> number;
   if (value->is_int64()) number = value->get_int64();
-  if (value->is_string())
+  if (value->is_string()) {
     number = parse_number<int64_t>(value->get_string());  // As in the Query protocol.
+  }
   if (number >= least && number <= most) return number;
   return fail(queue::kInvalidParameterValue, "{} must be a whole number from {} to {}", name, least,
               most);
@@ -94,8 +96,9 @@ Result<std::map<std::string, Parameters>> Parameters::object_map(std::string_vie
 
 Result<std::string> Call::queue_name() const {
   std::string url = TRY(parameters.text("QueueUrl"));
-  if (url.empty())
+  if (url.empty()) {
     url = request.path == "/" ? TRY(parameters.required_text("QueueUrl")) : request.path;
+  }
   if (url.ends_with('/')) url.pop_back();
   return url.substr(url.rfind('/') + 1);
 }

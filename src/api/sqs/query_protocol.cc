@@ -132,8 +132,9 @@ Result<json::object> from_form(const net::Fields& form) {
                   name.substr(0, 100));
     }
     json::value* node = &tree;
-    for (const std::string_view part : parts)
+    for (const std::string_view part : parts) {
       node = &(node->is_object() ? node->get_object() : node->emplace_object())[part];
+    }
     *node = value;
   }
   return std::move(reshape(tree).get_object());

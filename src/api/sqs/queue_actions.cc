@@ -48,8 +48,9 @@ Async<Answer> without_result(Async<> change) {
 
 Async<Answer> create_queue(const Call& call) {
   const std::string name = CO_TRY(call.parameters.required_text("QueueName"));
-  if (call.services.relays.contains(name))
+  if (call.services.relays.contains(name)) {
     co_return fail(queue::kQueueNameExists, "that is the name of a bucket's outside queue");
+  }
   queue::Attributes tags = CO_TRY(call.parameters.text_map("tags"));
   tags.merge(CO_TRY(call.parameters.text_map("Tags")));
   queue::Attributes attributes = CO_TRY(call.parameters.text_map("Attributes"));

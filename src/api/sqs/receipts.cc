@@ -17,8 +17,9 @@ Async<EntryResults> delete_entries(const Call& call, std::vector<Parameters> ent
   std::string name = CO_TRY(call.queue_name());
   std::vector<std::string> receipts;
   receipts.reserve(entries.size());
-  for (const Parameters& entry : entries)
+  for (const Parameters& entry : entries) {
     receipts.push_back(CO_TRY(entry.required_text("ReceiptHandle")));
+  }
   co_return as_entry_results(
       CO_TRY(co_await call.services.queues.erase(std::move(name), std::move(receipts))));
 }
@@ -28,9 +29,10 @@ Async<EntryResults> change_entries(const Call& call, std::vector<Parameters> ent
   std::vector<queue::VisibilityChange> changes;
   for (const Parameters& entry : entries) {
     const auto visibility = CO_TRY(entry.seconds("VisibilityTimeout", queue::kLongestVisibility));
-    if (!visibility)
+    if (!visibility) {
       co_return fail(queue::kMissingParameter,
                      "The request must contain the parameter VisibilityTimeout.");
+    }
     changes.emplace_back(CO_TRY(entry.required_text("ReceiptHandle")), *visibility);
   }
   co_return as_entry_results(

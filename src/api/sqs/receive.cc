@@ -29,8 +29,9 @@ json::object system_attributes(const queue::Delivery& delivery,
   add("MessageGroupId", message.group);
   add("MessageDeduplicationId", message.deduplication_id);
   add("AWSTraceHeader", message.trace_header);
-  if (!message.deduplication_id.empty())
+  if (!message.deduplication_id.empty()) {
     add("SequenceNumber", queue::sequence_number(delivery.slot.sequence));
+  }
   return attributes;
 }
 
@@ -42,8 +43,9 @@ json::object describe(queue::Delivery& delivery, const std::vector<std::string>&
   shown["ReceiptHandle"] = delivery.receipt;
   shown["MD5OfBody"] = to_hex(digest::md5(message.body));
   shown["Body"] = message.body;
-  if (json::object system = system_attributes(delivery, system_names); !system.empty())
+  if (json::object system = system_attributes(delivery, system_names); !system.empty()) {
     shown["Attributes"] = std::move(system);
+  }
 
   std::erase_if(message.attributes,
                 [&](const auto& attribute) { return !is_wanted(own_names, attribute.first); });

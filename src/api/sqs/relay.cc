@@ -29,9 +29,10 @@ Failure pass_on(int status, const aws::Complaint& complaint) {
   const Error error = complaint.as_failure(status).error();
   const auto* known = std::ranges::find(kPassedOn, complaint.code, &ErrorCode::name);
   if (known != kPassedOn.end()) return fail(*known, "{}", complaint.message);
-  if (error.code == aws::kForbidden)
+  if (error.code == aws::kForbidden) {
     return fail(kAccessDenied, "the queue refused Layover's own AWS credentials: {}",
                 error.message);
+  }
   if (error.code == aws::kNotFound) return fail(queue::kQueueDoesNotExist, "{}", error.message);
   return fail(error.code == aws::kTryAgain ? kSlowDown : queue::kInvalidParameterValue,
               "the queue answered with {}", error.message);
@@ -50,8 +51,9 @@ void restore_numbers(json::object& members) {
 std::string unwrap(json::object& entry) {
   restore_numbers(entry);
   json::value* handle = entry.if_contains("ReceiptHandle");
-  if (handle == nullptr || !handle->is_string() || !handle->get_string().starts_with(kWrapped))
+  if (handle == nullptr || !handle->is_string() || !handle->get_string().starts_with(kWrapped)) {
     return "";
+  }
   const std::string wrapped(handle->get_string().subview(kWrapped.size()));
   const auto [token, own] = cut(wrapped, '.');
   *handle = own;
@@ -73,16 +75,18 @@ Async<json::object> Relay::forward(std::string action, json::object parameters,
   if (json::value* entries = parameters.if_contains("Entries");
       entries != nullptr && entries->is_array()) {
     for (json::value& entry : entries->get_array()) {
-      if (entry.is_object())
+      if (entry.is_object()) {
         tokens_by_id[std::string(aws::text_at(entry, "/Id"))] = unwrap(entry.get_object());
+      }
     }
   }
   json::object answer = CO_TRY(co_await call(parts_.calls, action, std::move(parameters)));
   if (!action.starts_with("Delete")) co_return answer;
 
   if (action.ends_with("Batch")) tokens.clear();
-  for (const json::value& entry : aws::list_in(answer, "Successful"))
+  for (const json::value& entry : aws::list_in(answer, "Successful")) {
     tokens.push_back(tokens_by_id[std::string(aws::text_at(entry, "/Id"))]);
+  }
   std::erase_if(tokens,
                 [](const std::string& token) { return !decode<landing::UploadName>(token); });
   CO_TRY(co_await parts_.queues.report_deleted(std::move(tokens)));
@@ -104,9 +108,10 @@ Async<json::object> Relay::receive(json::object parameters, net::Client& client)
                                     {"ReceiptHandle", handle},
                                     {"VisibilityTimeout", 0}});
     const std::string token = token_in(aws::text_at(message, "/Body"));
-    if (!token.empty())
+    if (!token.empty()) {
       message.get_object()["ReceiptHandle"] =
           fmt::format("{}{}.{}", kWrapped, to_base64(token), handle);
+    }
   }
   // Messages that nobody is left to take would hold up their groups for a visibility timeout.
   if (!returned.empty() && client.has_left()) {

@@ -34,8 +34,9 @@ Result<queue::Outgoing> parse_message(const Call& call, const Parameters& entry,
   outgoing.delay = TRY(entry.seconds("DelaySeconds", queue::kLongestDelay));
 
   result["MD5OfMessageBody"] = to_hex(digest::md5(message.body));
-  if (!message.attributes.empty())
+  if (!message.attributes.empty()) {
     result["MD5OfMessageAttributes"] = attributes_md5(message.attributes);
+  }
   const queue::MessageAttributes system = TRY(parse_attributes(entry, "MessageSystemAttributes"));
   for (const auto& [name, attribute] : system) {
     if (name != "AWSTraceHeader" || attribute.type != "String" || attribute.value.size() > kKiB) {
@@ -60,8 +61,9 @@ Async<EntryResults> send_entries(const Call& call, std::vector<Parameters> entri
     CO_TRY(check_ids(message, settings));  // In SQS, a missing id fails the whole batch.
     bytes += message.size();
   }
-  if (entries.size() > 1 && bytes > kMiB)
+  if (entries.size() > 1 && bytes > kMiB) {
     co_return fail(kBatchTooLong, "a batch's messages may take 1 MiB together");
+  }
 
   const auto sent = CO_TRY(co_await call.services.queues.send(name, std::move(batch)));
   for (size_t i = 0; i < sent.size(); ++i) {
@@ -70,8 +72,9 @@ Async<EntryResults> send_entries(const Call& call, std::vector<Parameters> entri
       continue;
     }
     results[i]->emplace("MessageId", sent[i]->id.uuid());
-    if (settings.fifo)
+    if (settings.fifo) {
       results[i]->emplace("SequenceNumber", queue::sequence_number(sent[i]->sequence));
+    }
   }
   co_return results;
 }

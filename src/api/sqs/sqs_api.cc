@@ -113,8 +113,9 @@ Error in_sqs_terms(Error error) {
   if (error.code == kSlowDown) error.code = kServiceUnavailable;
   if (error.code == kNotImplemented) error.code = kUnsupportedOperation;
   if (error.code == aws::kInvalidAccessKeyId) error.code = kInvalidClientTokenId;
-  if (error.code == kEntityTooLarge || error.code == kInvalidArgument)
+  if (error.code == kEntityTooLarge || error.code == kInvalidArgument) {
     error.code = queue::kInvalidParameterValue;
+  }
   return error;
 }
 
@@ -133,8 +134,9 @@ net::Response json_error(const Error& error) {
 bool SqsApi::recognises(const net::Request& request) {
   if (speaks_json(request)) return true;
   const std::string_view first = cut(std::string_view(request.path).substr(1), '/').first;
-  if (!first.empty() && (first.size() != kAccount.size() || !parse_number<uint64_t>(first)))
+  if (!first.empty() && (first.size() != kAccount.size() || !parse_number<uint64_t>(first))) {
     return false;
+  }
   return request.query.has("Action") ||
          (request.method == "POST" &&
           request.headers.get("content-type").starts_with("application/x-www-form-urlencoded"));
